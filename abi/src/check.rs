@@ -1,0 +1,78 @@
+//! The limits on a signature. Each check panics, which in a constant is a compile error.
+
+use crate::flatten::has_one_length;
+use crate::units::max;
+use crate::{Entry, Hint, Layout, Leaf, MAX_BYTES, MAX_WORKGROUP, Target, Text, Workgroup};
+
+/// Panics with text and numbers, which `panic!` cannot format in a constant.
+macro_rules! refuse {
+    ($($method:ident($part:expr)),+) => {{
+        let mut buffer = [0; 512];
+        let mut text = Text::new(&mut buffer);
+        $(text.$method($part);)+
+        panic!("{}", text.as_str())
+    }};
+}
+
+/// Checks the segment's size.
+#[track_caller]
+pub const fn size(layout: &Layout<'_>) {
+    if layout.size() > MAX_BYTES {
+        refuse!(
+            push("the arguments take "),
+            decimal(layout.size()),
+            push(" bytes, and the limit is "),
+            decimal(MAX_BYTES),
+            push(": put large data in a buffer and take it as `&[T]`")
+        );
+    }
+}
+
+/// Checks a constant workgroup size.
+#[track_caller]
+pub const fn workgroup(workgroup: Workgroup) {
+    let Workgroup::Fixed { size: [x, y, z], .. } = workgroup else { return };
+    let items = x.saturating_mul(y).saturating_mul(z);
+    if items == 0 || items > MAX_WORKGROUP {
+        refuse!(
+            push("a workgroup has 1 to "),
+            decimal(MAX_WORKGROUP),
+            push(" work-items, and this one has "),
+            decimal(items)
+        );
+    }
+}
+
+/// Checks that a parameter's attributes can be honoured on each of `targets`.
+#[track_caller]
+pub const fn param(layout: &Layout<'_>, index: usize, targets: &[Target]) {
+    let (params, slots) = (layout.signature.params, layout.slots_of(index));
+    let param = &params[index];
+    let (mut end, mut has_length) = (0, false);
+    each!(leaf in 0, slots.len() => {
+        end = max(end, slots[leaf].end().0);
+        has_length |= matches!(slots[leaf].leaf, Leaf::Length | Leaf::EachLength);
+    });
+    if let Some(other) = param.same_length
+        && !(has_one_length(param.shape) && has_one_length(params[other].shape))
+    {
+        panic!("`same_as` ties two parameters that are each a slice or an `Each`: remove it");
+    }
+    if param.short_lengths && !has_length {
+        panic!("this parameter holds no slice and no `Each`: remove `#[len(u32)]`");
+    }
+    each!(at in 0, targets.len() => {
+        let budget = Entry { target: targets[at], frame: layout.frame }.budget().end().0;
+        if matches!(param.hint, Hint::Preload) && budget > 0 && end > budget {
+            refuse!(
+                push("this parameter ends at byte "),
+                decimal(end),
+                push(", and "),
+                push(targets[at].name()),
+                push(" can preload "),
+                decimal(budget),
+                push(" bytes for this kernel: remove a `#[preload]`, or shorten lengths with `len = u32`")
+            );
+        }
+    });
+}

@@ -1,0 +1,55 @@
+//! Gives leaves the offsets that a C compiler would.
+
+use crate::layout::Draft;
+use crate::units::align_up;
+use crate::{Kind, LaunchValue, Offset, Shape, State};
+
+impl Draft<'_> {
+    /// Returns the ends of the three regions, of which only the first holds anything.
+    pub const fn place_as_declared(&mut self) -> [Offset; 3] {
+        let params = self.signature.params;
+        let mut end = 0;
+        each!(index in 0, params.len() => {
+            let shape = params[index].shape;
+            let start = align_up(end, shape.c_align);
+            self.place_at(shape, self.first_leaf(index), start);
+            end = start + shape.c_size;
+        });
+        each!(leaf in 0, LaunchValue::COUNT => {
+            let slot = &mut self.slots[leaf];
+            if matches!(slot.state, State::Stored) && !slot.placed {
+                slot.offset = Offset(align_up(end, slot.size));
+                end = slot.end().0;
+            }
+        });
+        [Offset(align_up(end, 4)); 3]
+    }
+
+    const fn place_at(&mut self, shape: &Shape<'_>, first: usize, offset: usize) {
+        if shape.leaves == 0 {
+            return;
+        }
+        match shape.kind {
+            Kind::Array { element, len } if !shape.is_long_array() => each!(index in 0, len => {
+                self.place_at(element, first + index * element.leaves, offset + index * element.c_size);
+            }),
+            Kind::Struct { fields, .. } | Kind::Enum(fields) => {
+                let mut end = 0;
+                each!(index in 0, fields.len() => {
+                    let field = &fields[index];
+                    let start = shape.c_offset(end, field.shape);
+                    self.place_at(field.shape, first + field.first_leaf, offset + start);
+                    end = start + field.shape.c_size;
+                });
+            }
+            _ => {
+                // A shared length lies where the first argument that has it keeps its own.
+                let leader = self.leader(first);
+                let slot = &mut self.slots[leader];
+                if !slot.placed {
+                    (slot.offset, slot.placed) = (Offset(offset), true);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Plans how a kernel's arguments travel from the host to a GPU's registers.
+//!
+//! A [`Signature`] becomes one [`Layout`]. Its [`Frame`] gives a [`Plan`] for each [`Target`], and
+//! a plan writes its prologue. Every step is a `const fn`, so the same code runs in rustc's const
+//! evaluation, in the code generator and at run time.
+#![no_std]
+#![forbid(unsafe_code)]
+
+/// `for` over a range, which `const fn` lacks.
+macro_rules! each {
+    ($index:ident in $start:expr, $end:expr => $body:block) => {{
+        let (mut next, end) = ($start, $end);
+        while next < end {
+            let $index = next;
+            next += 1;
+            $body
+        }
+    }};
+}
+
+mod builtin;
+pub mod check;
+mod declared;
+mod flatten;
+mod frame;
+mod layout;
+mod load;
+mod location;
+mod place;
+mod plan;
+mod prologue;
+mod rank;
+mod report;
+mod shape;
+mod signature;
+mod target;
+mod text;
+mod units;
+
+pub use builtin::{Builtin, Input, Inputs, LaunchValue};
+pub use frame::{Frame, Workgroup};
+pub use layout::{Layout, Slot, State};
+pub use load::{Block, Load};
+pub use location::{Location, RegisterFile};
+pub use plan::{Entry, Plan};
+pub use shape::{Field, Kind, Leaf, Shape};
+pub use signature::{Hint, Order, Param, Signature, Step, Use};
+pub use target::{Chip, Syntax, Target};
+pub use text::{Text, same_text};
+pub use units::{Dwords, Offset, Sgpr};
+
+/// The most bytes of arguments that a kernel can take.
+pub const MAX_BYTES: usize = 4096;
+/// The most values that a signature can open into.
+pub const MAX_LEAVES: usize = 8192;
+/// The most work-items in a workgroup.
+pub const MAX_WORKGROUP: usize = 1024;

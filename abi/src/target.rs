@@ -1,0 +1,180 @@
+//! The table of chips.
+
+use crate::Dwords;
+use core::fmt;
+
+/// How a generation spells scalar loads and their wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Syntax {
+    /// Each load's width and mnemonic, narrowest first.
+    pub loads: &'static [(Dwords, &'static str)],
+    /// Waits for every scalar load in flight.
+    pub wait: &'static str,
+}
+
+/// What planning needs to know about a chip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chip {
+    /// The name that LLVM and HIP use.
+    pub name: &'static str,
+    /// Built when no targets are configured.
+    pub common: bool,
+    /// Work-items in a wave.
+    pub wave_size: usize,
+    /// The most registers that the dispatcher fills, preloaded ones included.
+    pub user_sgprs: usize,
+    /// The firmware can copy arguments into registers.
+    pub preloads: bool,
+    /// Some firmware cannot, and enters through 256 bytes that load the same registers.
+    pub fallback_header: bool,
+    /// The first four user registers describe scratch memory.
+    pub scratch_descriptor: bool,
+    /// Work-item ids share v0, 10 bits each.
+    pub packed_item_ids: bool,
+    /// Workgroup ids are in trap registers instead of following the user registers.
+    pub trap_workgroup_ids: bool,
+    /// Workgroups can be launched in clusters.
+    pub clusters: bool,
+    /// User registers are padded until, with the system registers, they make 16.
+    pub pads_to_16: bool,
+    /// A page fault replays a whole run of adjacent scalar loads.
+    pub replays_clauses: bool,
+    /// Its scalar loads.
+    pub syntax: Syntax,
+}
+
+const GFX9: Chip = Chip {
+    name: "",
+    common: false,
+    wave_size: 64,
+    user_sgprs: 16,
+    preloads: false,
+    fallback_header: false,
+    scratch_descriptor: true,
+    packed_item_ids: false,
+    trap_workgroup_ids: false,
+    clusters: false,
+    pads_to_16: false,
+    replays_clauses: true,
+    syntax: Syntax {
+        loads: &[
+            (Dwords(1), "s_load_dword"),
+            (Dwords(2), "s_load_dwordx2"),
+            (Dwords(4), "s_load_dwordx4"),
+            (Dwords(8), "s_load_dwordx8"),
+            (Dwords(16), "s_load_dwordx16"),
+        ],
+        wait: "s_waitcnt lgkmcnt(0)",
+    },
+};
+
+const CDNA2: Chip = Chip { preloads: true, fallback_header: true, packed_item_ids: true, ..GFX9 };
+
+const CDNA3: Chip = Chip { scratch_descriptor: false, ..CDNA2 };
+
+const GFX10: Chip = Chip { wave_size: 32, replays_clauses: false, ..GFX9 };
+
+const GFX11: Chip = Chip {
+    scratch_descriptor: false,
+    packed_item_ids: true,
+    syntax: Syntax {
+        loads: &[
+            (Dwords(1), "s_load_b32"),
+            (Dwords(2), "s_load_b64"),
+            (Dwords(4), "s_load_b128"),
+            (Dwords(8), "s_load_b256"),
+            (Dwords(16), "s_load_b512"),
+        ],
+        ..GFX9.syntax
+    },
+    ..GFX10
+};
+
+const GFX12: Chip = Chip {
+    trap_workgroup_ids: true,
+    syntax: Syntax {
+        loads: &[
+            (Dwords(1), "s_load_b32"),
+            (Dwords(2), "s_load_b64"),
+            (Dwords(3), "s_load_b96"),
+            (Dwords(4), "s_load_b128"),
+            (Dwords(8), "s_load_b256"),
+            (Dwords(16), "s_load_b512"),
+        ],
+        wait: "s_wait_kmcnt 0x0",
+    },
+    ..GFX11
+};
+
+macro_rules! targets {
+    ($($(#[$doc:meta])* $variant:ident = $chip:expr,)*) => {
+        /// A GPU that kernels can be built for.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Target {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Target {
+            /// Every target.
+            pub const ALL: &'static [Target] = &[$(Target::$variant),*];
+
+            /// Its row of the table.
+            pub const fn chip(self) -> &'static Chip {
+                const CHIPS: &[Chip] = &[$($chip),*];
+                &CHIPS[self as usize]
+            }
+        }
+    };
+}
+
+targets! {
+    /// Instinct MI100.
+    Gfx908 = Chip { name: "gfx908", ..GFX9 },
+    /// Instinct MI210 and MI250.
+    Gfx90a = Chip { name: "gfx90a", common: true, ..CDNA2 },
+    /// Instinct MI300 and MI325.
+    Gfx942 = Chip { name: "gfx942", common: true, ..CDNA3 },
+    /// Instinct MI350 and MI355.
+    Gfx950 = Chip { name: "gfx950", common: true, ..CDNA3 },
+    /// Radeon RX 6800 and 6900.
+    Gfx1030 = Chip { name: "gfx1030", common: true, ..GFX10 },
+    /// Radeon RX 7900.
+    Gfx1100 = Chip { name: "gfx1100", common: true, pads_to_16: true, ..GFX11 },
+    /// Radeon RX 7700 and 7800.
+    Gfx1101 = Chip { name: "gfx1101", ..GFX11 },
+    /// Radeon RX 7600.
+    Gfx1102 = Chip { name: "gfx1102", pads_to_16: true, ..GFX11 },
+    /// Radeon 780M.
+    Gfx1103 = Chip { name: "gfx1103", ..GFX11 },
+    /// Radeon 890M.
+    Gfx1150 = Chip { name: "gfx1150", ..GFX11 },
+    /// Radeon 8060S.
+    Gfx1151 = Chip { name: "gfx1151", common: true, ..GFX11 },
+    /// Radeon RX 9060.
+    Gfx1200 = Chip { name: "gfx1200", ..GFX12 },
+    /// Radeon RX 9070.
+    Gfx1201 = Chip { name: "gfx1201", common: true, ..GFX12 },
+    /// The gfx12 chip with preload and clusters.
+    Gfx1250 = Chip { name: "gfx1250", user_sgprs: 32, preloads: true, clusters: true, ..GFX12 },
+}
+
+impl Target {
+    /// Its name, such as `gfx942`.
+    pub const fn name(self) -> &'static str {
+        self.chip().name
+    }
+
+    /// Reads a name in any letter case. Features after a colon, as in `gfx942:sramecc+:xnack-`,
+    /// make no difference: code objects are built to load under either setting of each.
+    pub fn from_name(text: &str) -> Option<Self> {
+        let name = text.split(':').next()?.trim();
+        Self::ALL.iter().copied().find(|target| target.name().eq_ignore_ascii_case(name))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
