@@ -145,7 +145,10 @@ const fn slot(index: usize, leaf: Leaf, shape: &Shape<'_>) -> Slot {
 
 const fn can_overlay(slot: &Slot) -> bool {
     matches!(slot.state, State::Stored)
-        && matches!(slot.leaf, Leaf::Number | Leaf::NonZero | Leaf::Tag | Leaf::Pointer | Leaf::Buffer)
+        && matches!(
+            slot.leaf,
+            Leaf::Number | Leaf::NonZero | Leaf::Tag | Leaf::Pointer | Leaf::Buffer
+        )
 }
 
 /// Whether this is a slice or an `Each`, whose second leaf is its length.

@@ -76,7 +76,8 @@ impl Entry {
             return None;
         }
         let first = self.load(start.0, region_end);
-        let mut block = Block { start, end: first.end(), loads: [first; Block::MAX_LOADS], count: 1 };
+        let mut block =
+            Block { start, end: first.end(), loads: [first; Block::MAX_LOADS], count: 1 };
         while block.end.0 < region_end && block.count < Block::MAX_LOADS {
             let load = self.load(block.end.0, region_end);
             (block.loads[block.count], block.end) = (load, load.end());

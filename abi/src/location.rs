@@ -83,7 +83,9 @@ impl Entry {
                 Location::Registers { file, first: 0, shift: 10 * axis, bits: 10 }
             }
             Input::LocalId(axis) => Location::Registers { file, first: axis, shift: 0, bits: 32 },
-            Input::WorkgroupId(_) if self.allows_clusters() => Location::Computed("the cluster id and ttmp6"),
+            Input::WorkgroupId(_) if self.allows_clusters() => {
+                Location::Computed("the cluster id and ttmp6")
+            }
             Input::WorkgroupId(axis) | Input::ClusterId(axis) => self.locate_dispatched_id(axis),
             Input::LaneId => Location::Computed("v_mbcnt"),
             Input::WaveSize => Location::Constant(chip.wave_size),
@@ -99,7 +101,9 @@ impl Entry {
     const fn locate_dispatched_id(&self, axis: usize) -> Location {
         let file = RegisterFile::Trap;
         match (self.target.chip().trap_workgroup_ids, axis) {
-            (false, _) => Location::scalar(Sgpr(self.user_sgprs() + self.workgroup_ids_below(axis)), 0, 32),
+            (false, _) => {
+                Location::scalar(Sgpr(self.user_sgprs() + self.workgroup_ids_below(axis)), 0, 32)
+            }
             (true, 0) => Location::Registers { file, first: 9, shift: 0, bits: 32 },
             (true, _) => Location::Registers { file, first: 7, shift: 16 * (axis - 1), bits: 16 },
         }

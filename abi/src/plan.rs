@@ -51,7 +51,11 @@ impl Entry {
     /// The most dwords that this kernel could have preloaded.
     pub const fn budget(&self) -> Dwords {
         let chip = self.target.chip();
-        Dwords(if chip.preloads && self.frame.preload { chip.user_sgprs - self.first_preloaded().0 } else { 0 })
+        Dwords(if chip.preloads && self.frame.preload {
+            chip.user_sgprs - self.first_preloaded().0
+        } else {
+            0
+        })
     }
 
     /// The dwords at the segment's start that arrive in registers.
@@ -67,7 +71,11 @@ impl Entry {
     /// The number of user registers, which the system registers follow.
     pub const fn user_sgprs(&self) -> usize {
         let count = self.first_preloaded().0 + self.preloaded().0;
-        if self.target.chip().pads_to_16 { max(count, 16 - self.workgroup_ids_below(3)) } else { count }
+        if self.target.chip().pads_to_16 {
+            max(count, 16 - self.workgroup_ids_below(3))
+        } else {
+            count
+        }
     }
 
     /// Whether the dispatcher provides the workgroup's id on `axis`. It always does on the first.
@@ -88,7 +96,9 @@ impl Entry {
     pub const fn allows_clusters(&self) -> bool {
         let inputs = self.frame.inputs;
         self.target.chip().clusters
-            && (inputs.has(Input::ClusterId(0)) || inputs.has(Input::ClusterId(1)) || inputs.has(Input::ClusterId(2)))
+            && (inputs.has(Input::ClusterId(0))
+                || inputs.has(Input::ClusterId(1))
+                || inputs.has(Input::ClusterId(2)))
     }
 }
 

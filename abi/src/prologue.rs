@@ -64,14 +64,21 @@ impl Entry {
             let register = self.first_preloaded().0 + done;
             let room = min(self.preloaded().0 - done, WIDEST_HEADER_LOAD.0);
             let mut choice = syntax.loads.len() - 1;
-            while syntax.loads[choice].0.0 > room || !register.is_multiple_of(alignment(syntax.loads[choice].0)) {
+            while syntax.loads[choice].0.0 > room
+                || !register.is_multiple_of(alignment(syntax.loads[choice].0))
+            {
                 choice -= 1;
             }
             let (width, mnemonic) = syntax.loads[choice];
-            self.write_load(&Load { offset: Dwords(done).end(), width, mnemonic }, Sgpr(register), out);
+            self.write_load(
+                &Load { offset: Dwords(done).end(), width, mnemonic },
+                Sgpr(register),
+                out,
+            );
             done += width.0;
         }
-        out.push(syntax.wait).push("\ns_branch 1f\n.p2align 8\n1: ; firmware with preload enters here\n");
+        out.push(syntax.wait)
+            .push("\ns_branch 1f\n.p2align 8\n1: ; firmware with preload enters here\n");
     }
 
     /// Returns the first register left free.

@@ -61,7 +61,8 @@ impl Draft<'_> {
     }
 
     const fn follow(&mut self, used: &Use<'_>) {
-        let (mut shape, mut first) = (self.signature.params[used.param].shape, self.first_leaf(used.param));
+        let (mut shape, mut first) =
+            (self.signature.params[used.param].shape, self.first_leaf(used.param));
         if let Kind::Builtin(builtin) = shape.kind {
             return self.ask(builtin, axes(used.path));
         }
@@ -180,10 +181,20 @@ impl Draft<'_> {
 }
 
 const fn has_axes(shape: &Shape<'_>) -> bool {
-    use Builtin::{ClusterId, GlobalId, GridSize, LocalId, WorkgroupCount, WorkgroupId, WorkgroupSize};
+    use Builtin::{
+        ClusterId, GlobalId, GridSize, LocalId, WorkgroupCount, WorkgroupId, WorkgroupSize,
+    };
     matches!(
         shape.kind,
-        Kind::Builtin(GlobalId | LocalId | WorkgroupId | ClusterId | WorkgroupSize | WorkgroupCount | GridSize)
+        Kind::Builtin(
+            GlobalId
+                | LocalId
+                | WorkgroupId
+                | ClusterId
+                | WorkgroupSize
+                | WorkgroupCount
+                | GridSize
+        )
     )
 }
 

@@ -30,7 +30,9 @@ impl<'a> LeafName<'a> {
         let mut shape = params[0].shape;
         loop {
             match shape.kind {
-                Kind::Array { .. } if slot.leaf == Leaf::Bytes && slot.size == shape.size => return shape,
+                Kind::Array { .. } if slot.leaf == Leaf::Bytes && slot.size == shape.size => {
+                    return shape;
+                }
                 Kind::Array { element, .. } => {
                     step(Step::Index(rest / element.leaves), false);
                     (shape, rest) = (element, rest % element.leaves);
@@ -53,7 +55,9 @@ impl Display for LeafName<'_> {
         self.walk(|step, first| {
             result = result.and_then(|()| match step {
                 Step::Index(index) => write!(f, "[{index}]"),
-                Step::Field(name) | Step::Method(name) => write!(f, "{}{name}", if first { "" } else { "." }),
+                Step::Field(name) | Step::Method(name) => {
+                    write!(f, "{}{name}", if first { "" } else { "." })
+                }
             });
         });
         result
@@ -80,7 +84,9 @@ impl<'a> Layout<'a> {
         let slots = self.slots;
         let after = move |last: Option<_>| {
             let keys = slots.iter().enumerate().filter(|(_, slot)| slot.is_packed());
-            keys.map(|(leaf, slot)| (slot.offset, slot.bit, leaf)).filter(|&key| Some(key) > last).min()
+            keys.map(|(leaf, slot)| (slot.offset, slot.bit, leaf))
+                .filter(|&key| Some(key) > last)
+                .min()
         };
         core::iter::successors(after(None), move |&key| after(Some(key)))
             .map(move |(_, _, leaf)| (leaf, &slots[leaf]))
@@ -103,7 +109,12 @@ fn column(f: &mut Formatter<'_>, value: impl Display, width: usize) -> fmt::Resu
 
 impl Display for Layout<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} bytes\n  offset  size  type        value", self.signature.name, self.size())?;
+        write!(
+            f,
+            "{}: {} bytes\n  offset  size  type        value",
+            self.signature.name,
+            self.size()
+        )?;
         for (leaf, slot) in self.packed() {
             write!(f, "\n  {:>6}  ", slot.offset.0)?;
             match slot.bit {
@@ -187,7 +198,13 @@ impl Display for Plan<'_> {
         }
         for (index, block) in entry.blocks().enumerate() {
             for load in block.loads() {
-                write!(f, "\n  block {index}: {} of bytes {}..{}", load.mnemonic, load.offset.0, load.end().0)?;
+                write!(
+                    f,
+                    "\n  block {index}: {} of bytes {}..{}",
+                    load.mnemonic,
+                    load.offset.0,
+                    load.end().0
+                )?;
             }
         }
         Ok(())

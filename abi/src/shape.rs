@@ -1,8 +1,8 @@
 //! A type as the planner sees it: a tree whose leaves are the values that travel.
 
+use crate::Builtin;
 use crate::text::compare;
 use crate::units::{align_up, max, min};
-use crate::Builtin;
 use core::cmp::Ordering;
 
 /// An array of more values than this is one leaf, however it is used.
@@ -207,7 +207,12 @@ impl<'a> Shape<'a> {
     }
 
     /// An enum: its tag, then a struct for each variant, all numbered.
-    pub const fn variants(name: &'a str, size: usize, align: usize, parts: &'a [Field<'a>]) -> Self {
+    pub const fn variants(
+        name: &'a str,
+        size: usize,
+        align: usize,
+        parts: &'a [Field<'a>],
+    ) -> Self {
         let mut shape = Self::new(name, Kind::Enum(parts), size, align);
         each!(index in 0, parts.len() => {
             shape.c_align = max(shape.c_align, parts[index].shape.c_align);

@@ -1,0 +1,3 @@
+//! `cargo kernarg`.
+
+fn main() {}

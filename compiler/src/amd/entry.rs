@@ -1,0 +1,175 @@
+//! Writes the IR that surrounds a body: the kernel's entry, and the functions that it may call.
+
+use crate::ir::BODY;
+use kernarg_abi::{Block, Entry, Input, MAX_WORKGROUP, Text, Workgroup};
+
+/// Version 5 loads under every ROCm 6 and 7.
+pub(super) const VERSION_FLAG: &str =
+    "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}\n";
+const AXES: [char; 3] = ['x', 'y', 'z'];
+
+/// The runtime stores the address of a host-visible record in `kernarg.fault`. The load of it is
+/// volatile so that it is not a scalar one, which could be hoisted out of this cold path.
+const REPORT: &str = r#"
+@kernarg.fault = protected addrspace(1) externally_initialized global ptr addrspace(1) null
+define void @__kernarg_report(i32 %site, i32 %x, i32 %y, i32 %z) {
+  %record = load volatile ptr addrspace(1), ptr addrspace(1) @kernarg.fault
+  %a = insertelement <4 x i32> poison, i32 %site, i32 0
+  %b = insertelement <4 x i32> %a, i32 %x, i32 1
+  %c = insertelement <4 x i32> %b, i32 %y, i32 2
+  %d = insertelement <4 x i32> %c, i32 %z, i32 3
+  store volatile <4 x i32> %d, ptr addrspace(1) %record
+  ret void
+}
+"#;
+
+pub(super) fn module(plan: &Entry, symbol: &str, faults: bool) -> String {
+    [&*provided(plan), if faults { REPORT } else { "" }, &kernel(plan, symbol), VERSION_FLAG]
+        .concat()
+}
+
+/// The functions that `kernarg_device::gpu` declares.
+fn provided(plan: &Entry) -> String {
+    let mut ir = String::new();
+    let mut define = |result: &str, name: &str, steps: &str| {
+        ir += &format!("define {result} @__kernarg_{name} {{\n{steps}\nret {result} %value\n}}\n");
+    };
+    let intrinsic = |result: &str, name: &str| format!("call {result} @llvm.amdgcn.{name}()");
+    let cluster = if plan.allows_clusters() { "cluster" } else { "workgroup" };
+    for axis in AXES {
+        for (ours, theirs) in
+            [("local", "workitem"), ("workgroup", "workgroup"), ("cluster", cluster)]
+        {
+            let read = intrinsic("i32", &format!("{theirs}.id.{axis}"));
+            define("i32", &format!("{ours}_id_{axis}()"), &format!("%value = {read}"));
+        }
+    }
+    let generic =
+        |space: u32| format!("%value = addrspacecast ptr addrspace({space}) %pointer to ptr");
+    for (name, space) in [("global", 1), ("read_only", 4)] {
+        let pointer = format!("%pointer = inttoptr i64 %address to ptr addrspace({space})");
+        define("ptr", &format!("{name}(i64 %address)"), &format!("{pointer}\n{}", generic(space)));
+    }
+    for name in ["dispatch", "queue"] {
+        let read = intrinsic("ptr addrspace(4)", &format!("{name}.ptr"));
+        define("ptr", &format!("{name}_ptr()"), &format!("%pointer = {read}\n{}", generic(4)));
+    }
+    define("i64", "dispatch_id()", &format!("%value = {}", intrinsic("i64", "dispatch.id")));
+    define("i32", "wave_size()", &format!("%value = add i32 0, {}", plan.target.chip().wave_size));
+    let lane = "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)\n%value = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)";
+    define("i32", "lane_id()", lane);
+    let packet = "%packet = call ptr @__kernarg_dispatch_ptr()\n%field = getelementptr i8, ptr %packet, i64 24";
+    define("i32", "scratch_size()", &format!("{packet}\n%value = load i32, ptr %field"));
+    ir
+}
+
+/// The entry: it gathers dwords from preloaded registers and from the prologue's loads into a copy
+/// of the segment, and calls the body.
+fn kernel(plan: &Entry, symbol: &str) -> String {
+    let (frame, preloaded) = (plan.frame, plan.preloaded().0);
+    let mut params: Vec<_> = (0..preloaded).map(|dword| format!("i32 inreg %d{dword}")).collect();
+    // HIP copies only the bytes that the metadata lists as arguments.
+    if let rest @ 1.. = frame.end.0 - 4 * preloaded {
+        params.push(format!("ptr addrspace(4) byref([{rest} x i8]) align 4 %rest"));
+    }
+    let blocks: String = plan.blocks().map(|block| load_block(plan, &block)).collect();
+    let dwords = frame.lazy_end.dwords().0;
+    let (workgroup, required) = match frame.workgroup {
+        Workgroup::Fixed { size: [x, y, z], .. } => (
+            format!("{0},{0}", x * y * z),
+            format!("!reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}"),
+        ),
+        Workgroup::Dynamic => (format!("1,{MAX_WORKGROUP}"), String::new()),
+    };
+    let clusters = if plan.target.chip().clusters && !plan.allows_clusters() {
+        r#""amdgpu-cluster-dims"="0,0,0""#
+    } else {
+        ""
+    };
+    format!(
+        r#"declare void @{BODY}(ptr, ptr)
+define protected amdgpu_kernel void @"{symbol}"({params}) convergent nounwind
+    "amdgpu-flat-work-group-size"="{workgroup}" "amdgpu-implicitarg-num-bytes"="0" {clusters} {required} {{
+  %copy = alloca [{dwords} x i32], align 16, addrspace(5)
+  %segment = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+{blocks}{stores}  %generic.segment = addrspacecast ptr addrspace(4) %segment to ptr
+  %generic.copy = addrspacecast ptr addrspace(5) %copy to ptr
+  call void @{BODY}(ptr %generic.segment, ptr %generic.copy)
+  ret void
+}}
+"#,
+        params = params.join(", "),
+        stores = (0..dwords).step_by(2).map(|dword| store(dword, dwords)).collect::<String>(),
+    )
+}
+
+/// Defines `%d…` for each dword of a block. The assembly holds both the loads and their wait,
+/// which LLVM does not track. It is free of side effects, so that it sinks to its first use.
+fn load_block(plan: &Entry, block: &Block) -> String {
+    let mut buffer = [0; 256];
+    let mut template = Text::new(&mut buffer);
+    plan.write_template(block, &mut template);
+    let template = template.as_str().replace('\n', "\\0A");
+    let (loads, name) = (block.loads(), format!("%block{}", block.start.0));
+    let types: Vec<_> = loads.iter().map(|load| format!("<{} x i32>", load.width.0)).collect();
+    let result =
+        if let [only] = &types[..] { only.clone() } else { format!("{{ {} }}", types.join(", ")) };
+    // Early clobber: with XNACK a load may be replayed, so it must not overwrite its base.
+    let constraints = "=&s,".repeat(loads.len());
+    let mut ir = format!(
+        "  {name} = call {result} asm \"{template}\", \"{constraints}s\"(ptr addrspace(4) %segment) memory(none) nounwind willreturn\n"
+    );
+    let mut next = block.start.dwords().0;
+    for (index, (load, vector)) in loads.iter().zip(&types).enumerate() {
+        let mut value = name.clone();
+        if loads.len() > 1 {
+            value = format!("{name}.{index}");
+            ir += &format!("  {value} = extractvalue {result} {name}, {index}\n");
+        }
+        let end = load.end().min(block.end).dwords().0;
+        for dword in next..end {
+            ir += &format!(
+                "  %d{dword} = extractelement {vector} {value}, i32 {}\n",
+                dword - load.offset.dwords().0
+            );
+        }
+        next = end;
+    }
+    ir
+}
+
+/// Stores dwords in pairs, so that a 64-bit value is a register pair and not a shift and an `or`.
+fn store(dword: usize, dwords: usize) -> String {
+    let address =
+        format!("  %at{dword} = getelementptr i32, ptr addrspace(5) %copy, i32 {dword}\n");
+    if dword + 1 == dwords {
+        return format!("{address}  store i32 %d{dword}, ptr addrspace(5) %at{dword}\n");
+    }
+    format!(
+        "{address}  %low{dword} = insertelement <2 x i32> poison, i32 %d{dword}, i32 0
+  %both{dword} = insertelement <2 x i32> %low{dword}, i32 %d{next}, i32 1
+  %pair{dword} = bitcast <2 x i32> %both{dword} to i64
+  store i64 %pair{dword}, ptr addrspace(5) %at{dword}\n",
+        next = dword + 1
+    )
+}
+
+/// LLVM disables each input that the optimised code does not read, which would move the registers
+/// after it. These are the attributes by which it does so to the inputs that the plan enables.
+pub(super) fn attributes_that_disable(plan: &Entry) -> Vec<String> {
+    let asked = Input::ALL
+        .into_iter()
+        .map(|(input, _)| input)
+        .filter(|&input| plan.frame.inputs.has(input));
+    let names = asked.flat_map(|input| match input {
+        Input::LocalId(axis) => vec![format!("workitem-id-{}", AXES[axis])],
+        Input::WorkgroupId(axis) | Input::ClusterId(axis) => {
+            vec![format!("workgroup-id-{}", AXES[axis]), format!("cluster-id-{}", AXES[axis])]
+        }
+        Input::DispatchId => vec!["dispatch-id".into()],
+        Input::DispatchPtr => vec!["dispatch-ptr".into()],
+        Input::QueuePtr => vec!["queue-ptr".into()],
+        Input::LaneId | Input::WaveSize | Input::ScratchSize => vec![],
+    });
+    names.map(|name| format!("amdgpu-no-{name}")).collect()
+}

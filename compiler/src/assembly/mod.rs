@@ -1,0 +1,1 @@
+//! Kernels whose body is AMDGPU assembly.

@@ -1,0 +1,110 @@
+//! Runs the child and the worker, from inside the user's rustc.
+
+use crate::invocation::Invocation;
+use crate::worker::Job;
+use crate::{BuiltKernel, Doing, Result};
+use kernarg_abi::Target;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::{env, fs};
+
+const CHILD_VARIABLE: &str = "KERNARG_INTERNAL_CHILD";
+
+/// The outcome of building a crate's kernels.
+#[derive(Debug)]
+pub enum Build {
+    /// GPU code cannot or need not be built here, for this reason. Kernels still run on the CPU.
+    Skipped(String),
+    /// Building failed. That is usually an error in the crate, which rustc is about to report.
+    Failed(String),
+    /// Every kernel of the crate.
+    Done(Vec<BuiltKernel>),
+}
+
+/// Whether this is the run of rustc that produces IR, in which kernels export themselves.
+pub fn is_child() -> bool {
+    env::var_os(CHILD_VARIABLE).is_some()
+}
+
+/// Builds the kernels of the crate that this rustc process is compiling.
+pub fn build(targets: &[Target]) -> Build {
+    let skipped = |reason: &str| Build::Skipped(reason.to_owned());
+    // Clippy, rustdoc, Miri and editors run macros too.
+    let Some(rustc) =
+        env::current_exe().ok().filter(|exe| exe.file_stem().is_some_and(|stem| stem == "rustc"))
+    else {
+        return skipped("the crate was not compiled by rustc itself");
+    };
+    let Some(macros) = this_library() else { return skipped("GPU code is built only on Linux") };
+    match Invocation::of_this_process() {
+        Err(error) => Build::Failed(error),
+        Ok(_) if targets.is_empty() => skipped("its list of targets was empty"),
+        Ok(invocation) if !invocation.links() => skipped("the crate was only checked"),
+        Ok(invocation) if invocation.reads_stdin() => {
+            skipped("rustc read the source from standard input, as it does for some doctests")
+        }
+        Ok(invocation) => {
+            run(&rustc, &macros, &invocation, targets).map_or_else(Build::Failed, Build::Done)
+        }
+    }
+}
+
+fn run(
+    rustc: &Path,
+    macros: &Path,
+    invocation: &Invocation,
+    targets: &[Target],
+) -> Result<Vec<BuiltKernel>> {
+    let folder = invocation.own_folder();
+    fs::create_dir_all(&folder).doing(folder.display())?;
+    let mut job = Job::new(&folder, macros, targets)?;
+    let mut child = Command::new(rustc);
+    child.args(invocation.child_args(&folder, &job.bitcode())).env(CHILD_VARIABLE, "1");
+    succeed(&mut child).doing("compiling the crate for its kernels failed")?;
+
+    let source = folder.join("worker.rs");
+    fs::write(&source, "#![no_std]\nkernarg_macros::__work!();\n").doing(source.display())?;
+    loop {
+        let mut worker = Command::new(rustc);
+        worker
+            .arg(&source)
+            .args(["--edition=2021", "--crate-type=lib", "--emit=metadata", "--out-dir"])
+            .arg(&folder);
+        worker.arg(format!("--extern=kernarg_macros={}", macros.display()));
+        job.hand_to(&mut worker)?;
+        match succeed(&mut worker) {
+            Ok(()) => return job.results(),
+            Err(output) => job.blame(&output)?,
+        }
+    }
+}
+
+/// Withholds a command's output, unless it fails.
+fn succeed(command: &mut Command) -> Result<()> {
+    let Output { status, stderr, .. } =
+        command.stdin(Stdio::null()).output().doing("starting rustc")?;
+    if status.success() {
+        Ok(())
+    } else {
+        Err(format!("{} ({status})", String::from_utf8_lossy(&stderr).trim()))
+    }
+}
+
+/// The file of the macro library that this code is linked into.
+#[cfg(target_os = "linux")]
+fn this_library() -> Option<PathBuf> {
+    use std::ffi::{CStr, OsStr};
+    use std::os::unix::ffi::OsStrExt;
+    let mut info = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: on success `dladdr` fills `info`, whose name lasts while the library is loaded.
+    let name = unsafe {
+        (libc::dladdr(this_library as *const _, info.as_mut_ptr()) != 0)
+            .then(|| CStr::from_ptr(info.assume_init().dli_fname))?
+    };
+    Some(OsStr::from_bytes(name.to_bytes()).into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn this_library() -> Option<PathBuf> {
+    None
+}

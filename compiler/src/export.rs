@@ -1,0 +1,91 @@
+//! Finds the kernels in a crate's IR, and gives each a module of its own.
+
+use crate::llvm::{Context, Linkage, Module, Value};
+use crate::{Result, ir};
+use kernarg_abi::Frame;
+
+/// Where `#[kernel]` puts its `kernarg_device::gpu::Export` records.
+const SECTION: &str = "kernarg_exports";
+
+/// One kernel, as the child described it.
+pub(crate) struct Export {
+    pub key: String,
+    pub site: String,
+    pub name: String,
+    pub fingerprint: u64,
+    pub frame: Frame,
+    /// What it reaches, with its entry named [`ir::BODY`].
+    pub bitcode: Vec<u8>,
+}
+
+pub(crate) fn split(bitcode: &[u8]) -> Result<Vec<Export>> {
+    let context = Context::new();
+    let module = context.parse_bitcode(bitcode)?;
+    if !module.is_little_endian_64() {
+        return Err("GPU code needs a 64-bit little-endian host: set KERNARG_TARGETS=none".into());
+    }
+    let records = module.globals().filter(|global| global.section() == SECTION);
+    let found: Option<Vec<_>> = records.map(read).collect();
+    let mut found = found.ok_or("a kernel's record is not in the form that this version writes")?;
+    for global in module.globals().filter(|global| global.name().starts_with("llvm.")) {
+        global.delete_global();
+    }
+    module.clear_assembly();
+    module.strip_debug_info();
+    isolate(module, &mut found)?;
+    Ok(found.into_iter().map(|(_, export)| export).collect())
+}
+
+/// The entry's name, and the rest of a record.
+fn read(record: Value) -> Option<(String, Export)> {
+    let fields = record.initializer()?;
+    let label = String::from_utf8(fields.try_operand(1)?.initializer()?.bytes()?).ok()?;
+    let [key, site, name] =
+        label.splitn(3, '\n').map(String::from).collect::<Vec<_>>().try_into().ok()?;
+    let numbers = fields.try_operand(2)?.bytes()?;
+    let (fingerprint, words) = numbers.as_chunks().0.split_first()?;
+    let words: Vec<_> = words.iter().map(|word| u64::from_le_bytes(*word) as usize).collect();
+    let frame = Frame::from_words(words.try_into().ok()?);
+    let export = Export {
+        key,
+        site,
+        name,
+        fingerprint: u64::from_le_bytes(*fingerprint),
+        frame,
+        bitcode: Vec::new(),
+    };
+    Some((fields.try_operand(0)?.name(), export))
+}
+
+/// Halves the module until each part has one kernel. Copying all of it for each would be quadratic.
+fn isolate(module: Module<'_>, kernels: &mut [(String, Export)]) -> Result<()> {
+    for value in module.functions().chain(module.globals()).filter(|value| !value.is_declaration())
+    {
+        value.set_linkage(Linkage::Internal);
+        value.set_comdat(None);
+    }
+    let entry = |name: &str| {
+        module
+            .function(name)
+            .filter(|entry| !entry.is_declaration())
+            .ok_or("a kernel's entry is missing from the IR")
+    };
+    for (name, _) in kernels.iter() {
+        entry(name)?.set_linkage(Linkage::External);
+    }
+    module.run_passes("globaldce", None)?;
+    match kernels {
+        [] => Ok(()),
+        [(name, export)] => {
+            entry(name)?.set_name(ir::BODY);
+            module.forget_origin();
+            export.bitcode = module.bitcode();
+            Ok(())
+        }
+        _ => {
+            let (left, right) = kernels.split_at_mut(kernels.len() / 2);
+            isolate(module.clone(), left)?;
+            isolate(module, right)
+        }
+    }
+}

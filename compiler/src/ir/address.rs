@@ -1,0 +1,70 @@
+//! Follows a pointer through the arithmetic done on it.
+
+use crate::llvm::{DataLayout, Opcode, TypeKind, Value};
+
+/// A distance in bytes: a constant, plus indices that each have a stride.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Distance {
+    pub constant: i64,
+    pub indices: Vec<(Value, i64)>,
+}
+
+impl Distance {
+    pub fn as_constant(&self) -> Option<i64> {
+        self.indices.is_empty().then_some(self.constant)
+    }
+
+    fn after(&self, gep: Value, layout: DataLayout) -> Option<Self> {
+        let (mut sum, mut within) = (self.clone(), gep.gep_type());
+        for (position, index) in gep.operands().skip(1).enumerate() {
+            match within.kind() {
+                _ if position == 0 => {}
+                TypeKind::Array => within = within.element(),
+                TypeKind::Struct => {
+                    let field = index.integer()? as u32;
+                    sum.constant =
+                        sum.constant.checked_add(layout.field_offset(within, field) as i64)?;
+                    within = within.field(field);
+                    continue;
+                }
+                _ => return None,
+            }
+            let stride = layout.stride(within) as i64;
+            match index.integer() {
+                Some(index) => {
+                    sum.constant = sum.constant.checked_add(index.checked_mul(stride)?)?
+                }
+                None => sum.indices.push((index, stride)),
+            }
+        }
+        Some(sum)
+    }
+}
+
+/// An instruction that uses a pointer for something other than arithmetic.
+#[derive(Debug)]
+pub(super) struct Access {
+    pub user: Value,
+    pub pointer: Value,
+    /// From the base to `pointer`.
+    pub distance: Distance,
+}
+
+/// Every use of `base`, or of a pointer that is computed from it.
+pub(super) fn accesses(base: Value, layout: DataLayout) -> Vec<Access> {
+    let (mut pending, mut found) = (vec![(base, Distance::default())], Vec::new());
+    while let Some((pointer, distance)) = pending.pop() {
+        for user in pointer.users() {
+            let derived = match user.opcode() {
+                Opcode::AddrSpaceCast => Some(distance.clone()),
+                Opcode::Gep => distance.after(user, layout),
+                _ => None,
+            };
+            match derived {
+                Some(distance) => pending.push((user, distance)),
+                None => found.push(Access { user, pointer, distance: distance.clone() }),
+            }
+        }
+    }
+    found
+}

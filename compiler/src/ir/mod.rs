@@ -1,0 +1,62 @@
+//! Turns a kernel's host IR into one function that any chip of a GPU family can run.
+
+mod address;
+mod faults;
+mod in_place;
+mod refuse;
+mod retarget;
+mod segment;
+
+use crate::llvm::{Machine, Module, Place, Value};
+use crate::{FaultSite, Result};
+use kernarg_abi::Frame;
+
+pub(crate) use segment::read_from_registers;
+
+/// The name of the kernel's entry, `void(ptr segment, ptr registers)`.
+pub(crate) const BODY: &str = "kernarg.body";
+/// Starts the name of each function that a GPU family defines for the body.
+pub(crate) const PROVIDED: &str = "__kernarg_";
+
+/// Everything short of vectorising, which is left until the chip is known.
+const SIMPLIFY: &str = "thinlto-pre-link<O3>,globaldce";
+
+pub(crate) fn body(module: &Module<'_>) -> Result<Value> {
+    Ok(module.function(BODY).ok_or("the kernel's entry is missing from its IR")?)
+}
+
+/// Retargets, inlines and simplifies the kernel. Returns where it can fault.
+pub(crate) fn prepare(
+    module: &Module<'_>,
+    machine: &Machine,
+    frame: &Frame,
+    constant_space: u32,
+) -> Result<Vec<FaultSite>> {
+    module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
+    let origins = refuse::Origins::of(module)?;
+    retarget::functions(module, machine)?;
+    let body = body(module)?;
+    for (name, value) in [
+        ("noalias", 0),
+        ("readonly", 0),
+        ("align", 16),
+        ("dereferenceable", frame.end.0.max(1) as u64),
+    ] {
+        body.add_attribute(Place::FirstParam, name, value);
+    }
+    module.verify()?;
+    module.run_passes("always-inline,function(sroa),globaldce", Some(machine))?;
+    let panics = faults::mark(module);
+    module.run_passes(SIMPLIFY, Some(machine))?;
+    if in_place::redirect(module, body) {
+        module.run_passes(SIMPLIFY, Some(machine))?;
+    }
+    origins.check(module)?;
+    retarget::constants(module, constant_space);
+    Ok(faults::report(module, body, &panics))
+}
+
+/// A function's path in Rust, without its hash.
+fn rust_name(function: Value) -> String {
+    format!("{:#}", rustc_demangle::demangle(&function.name()))
+}

@@ -1,0 +1,165 @@
+//! Finds what a kernel reaches that a GPU lacks, and the chain of calls that leads there.
+
+use super::{PROVIDED, body, rust_name};
+use crate::Result;
+use crate::llvm::{Module, Value};
+use std::collections::{HashMap, HashSet, VecDeque};
+
+/// What a function without IR means, by a part of its name.
+const LACKS: &[(&str, &str)] = &[
+    ("__rust_", "allocates memory, which a GPU cannot: use an array, or take a buffer"),
+    ("alloc::", "allocates memory, which a GPU cannot: use an array, or take a buffer"),
+    ("std::thread", "uses threads, which a GPU lacks: launch more work-items instead"),
+    ("std::sync", "uses a lock or a channel, which a GPU lacks"),
+    ("std::sys::sync", "uses a lock or a channel, which a GPU lacks"),
+    ("std::io", "does I/O, which a GPU cannot: write results to a buffer"),
+    ("std::fs", "does I/O, which a GPU cannot: write results to a buffer"),
+    ("core::fmt", "formats text, which a GPU cannot: write values to a buffer"),
+    ("std::", "uses the operating system, which a GPU lacks"),
+];
+
+const HOST_INTRINSICS: &[&str] = &["llvm.x86.", "llvm.aarch64."];
+
+/// Who first reaches each function and global, as written. Inlining erases that.
+pub(super) struct Origins {
+    /// Each symbol's name in Rust and its caller's symbol, in the order found.
+    reached: Vec<(String, String, Option<usize>)>,
+    with_assembly: Option<usize>,
+    with_indirect_call: Option<usize>,
+}
+
+impl Origins {
+    pub fn of(module: &Module<'_>) -> Result<Self> {
+        let mut origins =
+            Self { reached: Vec::new(), with_assembly: None, with_indirect_call: None };
+        let (mut queue, mut seen) = (VecDeque::from([(body(module)?, None)]), HashSet::new());
+        while let Some((symbol, caller)) = queue.pop_front() {
+            let index = origins.reached.len();
+            origins.reached.push((symbol.name(), rust_name(symbol), caller));
+            let mut pending: Vec<_> = symbol.initializer().into_iter().collect();
+            for instruction in symbol.as_function().into_iter().flat_map(Value::instructions) {
+                pending.extend(instruction.operands());
+                match instruction.callee() {
+                    Some(callee) if callee.as_assembly().is_some() => {
+                        _ = origins.with_assembly.get_or_insert(index)
+                    }
+                    // The first of ours is how a slice is marked read-only.
+                    Some(callee)
+                        if callee.as_function().is_none()
+                            && !is_ours(&origins.reached[index].1) =>
+                    {
+                        origins.with_indirect_call.get_or_insert(index);
+                    }
+                    _ => {}
+                }
+            }
+            pending.reverse();
+            while let Some(value) = pending.pop() {
+                if value.as_constant().is_some() && seen.insert(value) {
+                    match value.as_function().or(value.as_global()) {
+                        Some(reached) => queue.push_back((reached, Some(index))),
+                        None => pending.extend(value.operands()),
+                    }
+                }
+            }
+        }
+        Ok(origins)
+    }
+
+    /// Checks the simplified module, so that code which can never run is not held against it.
+    pub fn check(&self, module: &Module<'_>) -> Result<()> {
+        let body = body(module)?;
+        let index_of: HashMap<_, _> =
+            self.reached.iter().enumerate().map(|(index, (symbol, ..))| (symbol, index)).collect();
+        let functions =
+            module.functions().filter(|&function| function != body && !function.users().is_empty());
+        let of_functions =
+            functions.filter_map(|function| Some((function, function_problem(function)?)));
+        let of_globals =
+            module.globals().filter_map(|global| Some((global, global_problem(global)?)));
+        let named = of_functions
+            .chain(of_globals)
+            .map(|(symbol, problem)| (index_of.get(&symbol.name()).copied(), problem));
+        let callees: Vec<_> =
+            module.functions().flat_map(Value::instructions).filter_map(Value::callee).collect();
+        let assembly = callees.iter().any(|callee| callee.as_assembly().is_some()).then(|| {
+            (self.with_assembly, "holds the host's assembly, which a GPU cannot run".to_owned())
+        });
+        let indirect = callees.iter().any(|callee| callee.as_function().or(callee.as_assembly()).is_none()).then(|| {
+            let problem = "calls through a function pointer or `dyn` that is not known at compile time: use a generic or an enum";
+            (self.with_indirect_call, problem.to_owned())
+        });
+        match named
+            .chain(assembly)
+            .chain(indirect)
+            .min_by_key(|(index, _)| index.unwrap_or(usize::MAX))
+        {
+            Some((index, problem)) => Err(format!("it {problem}{}", self.chain(index))),
+            None => Ok(()),
+        }
+    }
+
+    fn chain(&self, last: Option<usize>) -> String {
+        let mut names: Vec<_> = std::iter::successors(last, |&index| self.reached[index].2)
+            .map(|index| &*self.reached[index].1)
+            .collect();
+        names.reverse();
+        // What comes before the user's function is generated.
+        let start = names.iter().position(|name| name.ends_with("::body")).unwrap_or(0);
+        let shown = names[start..]
+            .iter()
+            .filter(|name| !name.starts_with("alloc_") && !name.starts_with("anon."));
+        shown
+            .enumerate()
+            .map(|(depth, name)| match depth {
+                0 => format!("\n  {}", name.trim_end_matches("::body")),
+                _ => format!("\n  -> {name}"),
+            })
+            .collect()
+    }
+}
+
+fn is_ours(name: &str) -> bool {
+    name.trim_start_matches('<').starts_with("kernarg_device::")
+}
+
+fn function_problem(function: Value) -> Option<String> {
+    let (symbol, name) = (function.name(), rust_name(function));
+    if !function.is_declaration() {
+        // Everything else has been inlined, or is only the target of a pointer.
+        return (!function.calls().is_empty()).then(|| {
+            format!(
+                "recurses without a bound in `{name}`, and a GPU has no call stack: write a loop"
+            )
+        });
+    }
+    if HOST_INTRINSICS.iter().any(|prefix| symbol.starts_with(prefix)) {
+        return Some(format!("uses `{symbol}`, an instruction of the host that a GPU lacks"));
+    }
+    if symbol.starts_with("llvm.") || symbol.starts_with(PROVIDED) {
+        return None;
+    }
+    Some(match LACKS.iter().find(|(part, _)| name.contains(part)) {
+        Some((_, problem)) => (*problem).to_owned(),
+        None => format!(
+            "calls `{name}`, whose code is not in this crate: mark that function `#[inline]`, or write it here"
+        ),
+    })
+}
+
+fn global_problem(global: Value) -> Option<String> {
+    let name = rust_name(global);
+    if global.is_thread_local() {
+        Some("uses a thread-local, which a GPU lacks: pass the value as an argument".into())
+    } else if !global.is_constant_global() && !global.is_declaration() {
+        Some(format!(
+            "uses the mutable static `{name}`, which is in the host's memory: pass a buffer instead"
+        ))
+    } else if global.is_declaration() {
+        Some(format!(
+            "uses the static `{name}`, whose value is not in this crate: make it a `const`, or pass it as an argument"
+        ))
+    } else {
+        None
+    }
+}

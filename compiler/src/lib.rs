@@ -1,0 +1,40 @@
+//! Turns the host's LLVM IR of Rust kernels into GPU code objects, during `cargo build`.
+//!
+//! Three processes take part. The user's rustc calls [`build`] from the first `#[kernel]`. That
+//! runs rustc again as the *child*, for the crate's IR, and once more as the *worker*, which calls
+//! [`work`] to generate code with the toolchain's own LLVM. A crash in LLVM so ends only the
+//! worker.
+
+mod amd;
+pub mod assembly;
+mod driver;
+mod export;
+mod invocation;
+mod ir;
+mod llvm;
+mod output;
+mod standalone;
+mod targets;
+mod toolchain;
+mod worker;
+
+pub use driver::{Build, build, is_child};
+pub use output::{BuiltKernel, Code, FaultSite, Object};
+pub use standalone::{assemble, compile_ir};
+pub use targets::{TARGETS_VARIABLE, closest, configured_targets, manifest_path};
+pub use toolchain::Toolchain;
+pub use worker::work;
+
+/// Every failure here ends as the text of a compile error.
+pub type Result<T> = std::result::Result<T, String>;
+
+/// Says what was being done when an error happened.
+trait Doing<T> {
+    fn doing(self, what: impl std::fmt::Display) -> Result<T>;
+}
+
+impl<T, E: std::fmt::Display> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, what: impl std::fmt::Display) -> Result<T> {
+        self.map_err(|error| format!("{what}: {error}"))
+    }
+}

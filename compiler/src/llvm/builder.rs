@@ -1,0 +1,123 @@
+//! Makes instructions.
+
+use super::module::ContextRef;
+use super::{Block, Bool, Context, Opcode, Type, Value};
+use std::ffi::c_char;
+
+type Name = *const c_char;
+const UNNAMED: Name = c"".as_ptr();
+
+handle!(BuilderRef {
+    fn dispose() = LLVMDisposeBuilder;
+    fn before(instruction: Value) = LLVMPositionBuilderBefore;
+    fn at_end(block: Block) = LLVMPositionBuilderAtEnd;
+    fn insert(instruction: Value) = LLVMInsertIntoBuilder;
+    fn alloca(content: Type, name: Name) -> Value = LLVMBuildAlloca;
+    fn load(content: Type, pointer: Value, name: Name) -> Value = LLVMBuildLoad2;
+    fn gep(element: Type, base: Value, indices: *const Value, count: u32, name: Name, flags: u32) -> Value = LLVMBuildGEPWithNoWrapFlags;
+    fn pointer_cast(pointer: Value, to: Type, name: Name) -> Value = LLVMBuildPointerCast;
+    fn int_cast(value: Value, to: Type, signed: Bool, name: Name) -> Value = LLVMBuildIntCast2;
+    fn binary(opcode: Opcode, left: Value, right: Value, name: Name) -> Value = LLVMBuildBinOp;
+    fn compare(predicate: u32, left: Value, right: Value, name: Name) -> Value = LLVMBuildICmp;
+    fn select(condition: Value, then: Value, otherwise: Value, name: Name) -> Value = LLVMBuildSelect;
+    fn call(signature: Type, function: Value, args: *const Value, count: u32, name: Name) -> Value = LLVMBuildCall2;
+    fn memcpy(target: Value, target_align: u32, source: Value, source_align: u32, size: Value) -> Value = LLVMBuildMemCpy;
+    fn phi(of: Type, name: Name) -> Value = LLVMBuildPhi;
+    fn branch(to: Block) -> Value = LLVMBuildBr;
+    fn ret() -> Value = LLVMBuildRetVoid;
+});
+
+pub(crate) struct Builder(BuilderRef, ContextRef);
+
+impl Builder {
+    fn new(context: &Context) -> Self {
+        Self(call!(LLVMCreateBuilderInContext(**context => ContextRef) -> BuilderRef), **context)
+    }
+
+    pub fn before(context: &Context, instruction: Value) -> Self {
+        let builder = Self::new(context);
+        builder.0.before(instruction);
+        builder
+    }
+
+    pub fn at_end(context: &Context, block: Block) -> Self {
+        let builder = Self::new(context);
+        builder.0.at_end(block);
+        builder
+    }
+
+    /// Moves an instruction here.
+    pub fn take(&self, instruction: Value) {
+        instruction.detach();
+        self.0.insert(instruction);
+    }
+
+    /// An alloca in the module's address space for them.
+    pub fn alloca(&self, content: Type) -> Value {
+        self.0.alloca(content, UNNAMED)
+    }
+
+    pub fn load(&self, content: Type, pointer: Value, align: u32) -> Value {
+        let load = self.0.load(content, pointer, UNNAMED);
+        load.set_alignment(align);
+        load
+    }
+
+    pub fn offset(&self, base: Value, bytes: Value) -> Value {
+        self.0.gep(self.1.int(8), base, &bytes, 1, UNNAMED, 0)
+    }
+
+    /// A copy of a `getelementptr` of one index that steps over another type.
+    pub fn gep_like(&self, gep: Value, element: Type) -> Value {
+        self.0.gep(element, gep.operand(0), &gep.operand(1), 1, UNNAMED, gep.gep_flags())
+    }
+
+    /// Casts a pointer to the generic address space.
+    pub fn generic(&self, pointer: Value) -> Value {
+        self.0.pointer_cast(pointer, self.1.pointer(0), UNNAMED)
+    }
+
+    pub fn sign_extend(&self, value: Value, to: Type) -> Value {
+        self.0.int_cast(value, to, Bool(1), UNNAMED)
+    }
+
+    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        self.0.binary(opcode, left, right, UNNAMED)
+    }
+
+    /// `left <= right`, unsigned.
+    pub fn at_most(&self, left: Value, right: Value) -> Value {
+        const UNSIGNED_LESS_OR_EQUAL: u32 = 37;
+        self.0.compare(UNSIGNED_LESS_OR_EQUAL, left, right, UNNAMED)
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        self.0.select(condition, then, otherwise, UNNAMED)
+    }
+
+    pub fn call(&self, function: Value, args: &[Value]) -> Value {
+        self.0.call(function.content_type(), function, args.as_ptr(), args.len() as u32, UNNAMED)
+    }
+
+    pub fn memcpy(&self, target: Value, source: Value, size: Value) {
+        self.0.memcpy(target, 1, source, 1, size);
+    }
+
+    pub fn phi(&self, of: Type) -> Value {
+        self.0.phi(of, UNNAMED)
+    }
+
+    pub fn branch(&self, to: Block) {
+        self.0.branch(to);
+    }
+
+    pub fn ret(&self) {
+        self.0.ret();
+    }
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        self.0.dispose();
+    }
+}

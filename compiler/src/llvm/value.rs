@@ -1,0 +1,264 @@
+//! Values, types and basic blocks.
+
+use super::module::ContextRef;
+use super::{Bool, copy_bytes, copy_text, list};
+use std::ffi::c_char;
+
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident { $($constant:ident = $value:expr),* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(transparent)]
+        pub(crate) struct $name(u32);
+
+        #[allow(non_upper_case_globals)]
+        impl $name {
+            $(pub const $constant: Self = Self($value);)*
+        }
+    };
+}
+
+numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
+numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12 });
+numbered!(Opcode {
+    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Call = 45, CmpXchg = 56, AtomicRmw = 57,
+    AddrSpaceCast = 60
+});
+numbered!(
+    /// What an attribute of a function applies to.
+    Place { Function = u32::MAX, FirstParam = 1 }
+);
+
+handle!(Attribute {});
+handle!(Comdat {});
+
+handle!(Use {
+    fn next() -> Option<Use> = LLVMGetNextUse;
+    fn user() -> Value = LLVMGetUser;
+});
+
+handle!(Type {
+    pub fn kind() -> TypeKind = LLVMGetTypeKind;
+    pub fn element() -> Type = LLVMGetElementType;
+    pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
+    pub fn array(len: u64) -> Type = LLVMArrayType2;
+    fn raw_function(params: *const Type, count: u32, variadic: Bool) -> Type = LLVMFunctionType;
+    fn raw_constant(value: u64, signed: Bool) -> Value = LLVMConstInt;
+    fn context() -> ContextRef = LLVMGetTypeContext;
+});
+
+impl Type {
+    /// The type of a function that returns this.
+    pub fn function(self, params: &[Type]) -> Type {
+        self.raw_function(params.as_ptr(), params.len() as u32, Bool(0))
+    }
+
+    pub fn constant(self, value: i64) -> Value {
+        self.raw_constant(value as u64, Bool(1))
+    }
+}
+
+handle!(Block {
+    fn next() -> Option<Block> = LLVMGetNextBasicBlock;
+    fn first() -> Option<Value> = LLVMGetFirstInstruction;
+});
+
+impl Block {
+    pub fn instructions(self) -> std::vec::IntoIter<Value> {
+        list(self.first(), Value::next_instruction)
+    }
+}
+
+handle!(Value {
+    pub fn type_of() -> Type = LLVMTypeOf;
+    pub fn replace_uses(with: Value) = LLVMReplaceAllUsesWith;
+    pub fn operand(index: u32) -> Value = LLVMGetOperand;
+    pub fn operand_count() -> u32 = LLVMGetNumOperands;
+    pub fn set_operand(index: u32, to: Value) = LLVMSetOperand;
+    pub fn alignment() -> u32 = LLVMGetAlignment;
+    pub fn set_alignment(bytes: u32) = LLVMSetAlignment;
+    fn first_use() -> Option<Use> = LLVMGetFirstUse;
+    fn raw_name(len: *mut usize) -> *const u8 = LLVMGetValueName2;
+    fn raw_set_name(name: *const u8, len: usize) = LLVMSetValueName2;
+
+    pub fn as_function() -> Option<Value> = LLVMIsAFunction;
+    pub fn as_global() -> Option<Value> = LLVMIsAGlobalVariable;
+    pub fn as_constant() -> Option<Value> = LLVMIsAConstant;
+    pub fn as_assembly() -> Option<Value> = LLVMIsAInlineAsm;
+    pub fn as_memcpy() -> Option<Value> = LLVMIsAMemCpyInst;
+    pub fn as_terminator() -> Option<Value> = LLVMIsATerminatorInst;
+    fn as_integer() -> Option<Value> = LLVMIsAConstantInt;
+    fn as_expression() -> Option<Value> = LLVMIsAConstantExpr;
+    fn as_data() -> Option<Value> = LLVMIsAConstantDataArray;
+    fn as_user() -> Option<Value> = LLVMIsAUser;
+
+    fn signed_value() -> i64 = LLVMConstIntGetSExtValue;
+    fn raw_bytes(len: *mut usize) -> *const u8 = LLVMGetAsString;
+    fn expression_opcode() -> Opcode = LLVMGetConstOpcode;
+    pub fn cast_constant(to: Type) -> Value = LLVMConstAddrSpaceCast;
+
+    pub(super) fn next_function() -> Option<Value> = LLVMGetNextFunction;
+    pub(super) fn next_global() -> Option<Value> = LLVMGetNextGlobal;
+    pub fn content_type() -> Type = LLVMGlobalGetValueType;
+    pub fn set_linkage(to: Linkage) = LLVMSetLinkage;
+    pub fn set_comdat(to: Option<Comdat>) = LLVMSetComdat;
+    pub fn set_initializer(to: Value) = LLVMSetInitializer;
+    pub fn delete_global() = LLVMDeleteGlobal;
+    fn raw_initializer() -> Option<Value> = LLVMGetInitializer;
+    fn raw_is_declaration() -> Bool = LLVMIsDeclaration;
+    fn raw_is_constant() -> Bool = LLVMIsGlobalConstant;
+    fn raw_is_thread_local() -> Bool = LLVMIsThreadLocal;
+    fn raw_set_constant(to: Bool) = LLVMSetGlobalConstant;
+    fn raw_section() -> *const c_char = LLVMGetSection;
+
+    pub fn param(index: u32) -> Value = LLVMGetParam;
+    pub fn set_personality(to: Option<Value>) = LLVMSetPersonalityFn;
+    fn first_block() -> Option<Block> = LLVMGetFirstBasicBlock;
+    fn raw_add_attribute(place: Place, attribute: Attribute) = LLVMAddAttributeAtIndex;
+    fn raw_attribute(place: Place, kind: u32) -> Option<Attribute> = LLVMGetEnumAttributeAtIndex;
+    fn raw_remove_attribute(place: Place, kind: u32) = LLVMRemoveEnumAttributeAtIndex;
+    fn raw_remove_string_attribute(place: Place, key: *const u8, len: u32) = LLVMRemoveStringAttributeAtIndex;
+    fn raw_remove_call_attribute(place: Place, kind: u32) = LLVMRemoveCallSiteEnumAttribute;
+
+    pub fn opcode() -> Opcode = LLVMGetInstructionOpcode;
+    pub fn block() -> Block = LLVMGetInstructionParent;
+    pub fn next_instruction() -> Option<Value> = LLVMGetNextInstruction;
+    pub fn erase() = LLVMInstructionEraseFromParent;
+    pub(super) fn detach() = LLVMInstructionRemoveFromParent;
+    pub fn allocated_type() -> Type = LLVMGetAllocatedType;
+    pub fn gep_type() -> Type = LLVMGetGEPSourceElementType;
+    pub(super) fn gep_flags() -> u32 = LLVMGEPGetNoWrapFlags;
+    pub fn argument_count() -> u32 = LLVMGetNumArgOperands;
+    fn called_value() -> Value = LLVMGetCalledValue;
+    fn raw_add_incoming(values: *const Value, blocks: *const Block, count: u32) = LLVMAddIncoming;
+});
+
+fn attribute_kind(name: &str) -> u32 {
+    call!(LLVMGetEnumAttributeKindForName(name.as_ptr() => *const u8, name.len() => usize) -> u32)
+}
+
+impl Value {
+    pub fn name(self) -> String {
+        let mut len = 0;
+        let start = self.raw_name(&mut len);
+        String::from_utf8_lossy(&copy_bytes(start, len)).into_owned()
+    }
+
+    pub fn set_name(self, name: &str) {
+        self.raw_set_name(name.as_ptr(), name.len());
+    }
+
+    /// Each value that uses this one, once.
+    pub fn users(self) -> Vec<Value> {
+        let mut seen = std::collections::HashSet::new();
+        list(self.first_use(), Use::next).map(Use::user).filter(|&user| seen.insert(user)).collect()
+    }
+
+    /// Its operands, if it is of a kind that has any.
+    pub fn operands(self) -> impl Iterator<Item = Value> {
+        (0..self.as_user().map_or(0, Value::operand_count)).map(move |index| self.operand(index))
+    }
+
+    pub fn try_operand(self, index: usize) -> Option<Value> {
+        self.operands().nth(index)
+    }
+
+    /// The value of a constant integer, also of one cast to a pointer.
+    pub fn integer(self) -> Option<i64> {
+        match self.as_expression() {
+            Some(cast) if cast.expression_opcode() == Opcode::IntToPtr => cast.operand(0).integer(),
+            _ => self.as_integer().map(Value::signed_value),
+        }
+    }
+
+    /// The bytes of a constant byte array, also of one that is a struct's only field.
+    pub fn bytes(self) -> Option<Vec<u8>> {
+        let Some(data) = self.as_data() else {
+            return self.try_operand(0).filter(|_| self.operand_count() == 1)?.as_data()?.bytes();
+        };
+        let mut len = 0;
+        let start = data.raw_bytes(&mut len);
+        Some(copy_bytes(start, len))
+    }
+
+    /// What a global variable holds, if this is one.
+    pub fn initializer(self) -> Option<Value> {
+        self.as_global()?.raw_initializer()
+    }
+
+    pub fn is_declaration(self) -> bool {
+        self.raw_is_declaration().get()
+    }
+
+    pub fn is_constant_global(self) -> bool {
+        self.raw_is_constant().get()
+    }
+
+    pub fn is_thread_local(self) -> bool {
+        self.raw_is_thread_local().get()
+    }
+
+    pub fn make_constant(self) {
+        self.raw_set_constant(Bool(1));
+    }
+
+    pub fn section(self) -> String {
+        copy_text(self.raw_section())
+    }
+
+    /// Every instruction of a function.
+    pub fn instructions(self) -> std::vec::IntoIter<Value> {
+        list(self.first_block(), Block::next)
+            .flat_map(Block::instructions)
+            .collect::<Vec<_>>()
+            .into_iter()
+    }
+
+    /// What this calls, if it is a call.
+    pub fn callee(self) -> Option<Value> {
+        (self.opcode() == Opcode::Call).then(|| self.called_value())
+    }
+
+    /// The calls of a function.
+    pub fn calls(self) -> Vec<Value> {
+        self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
+    }
+
+    pub fn add_attribute(self, place: Place, name: &str, value: u64) {
+        self.raw_add_attribute(
+            place,
+            self.type_of().context().enum_attribute(attribute_kind(name), value),
+        );
+    }
+
+    /// Adds attributes without a value to a function.
+    pub fn add_attributes(self, names: &[&str]) {
+        names.iter().for_each(|name| self.add_attribute(Place::Function, name, 0));
+    }
+
+    pub fn has_attribute(self, name: &str) -> bool {
+        self.raw_attribute(Place::Function, attribute_kind(name)).is_some()
+    }
+
+    /// Removes an attribute of either sort from a function.
+    pub fn remove_attribute(self, name: &str) {
+        match attribute_kind(name) {
+            0 => {
+                self.raw_remove_string_attribute(Place::Function, name.as_ptr(), name.len() as u32)
+            }
+            kind => self.raw_remove_attribute(Place::Function, kind),
+        }
+    }
+
+    pub fn remove_param_attribute(self, param: u32, name: &str) {
+        self.raw_remove_attribute(Place(Place::FirstParam.0 + param), attribute_kind(name));
+    }
+
+    pub fn remove_call_attribute(self, name: &str) {
+        self.raw_remove_call_attribute(Place::Function, attribute_kind(name));
+    }
+
+    pub fn add_incoming(self, value: Value, from: Block) {
+        self.raw_add_incoming(&value, &from, 1);
+    }
+}

@@ -1,0 +1,26 @@
+//! Code objects from text, without rustc. The prologue checker is fed through these.
+
+use crate::llvm::Context;
+use crate::{Result, Toolchain, amd};
+use kernarg_abi::{Frame, Target};
+
+/// Compiles a kernel whose body is given as the host's LLVM IR, just as a Rust body is.
+///
+/// `ir` defines `void @kernarg.body(ptr %segment, ptr %unused)`, and may call the `__kernarg_`
+/// functions that `kernarg_device::gpu` declares. Returns a code object for each target.
+pub fn compile_ir(
+    toolchain: &Toolchain,
+    ir: &str,
+    name: &str,
+    frame: Frame,
+    targets: &[Target],
+) -> Result<Vec<Vec<u8>>> {
+    let context = Context::new();
+    let body = amd::Body::new(context.parse_text(ir)?, name, frame)?;
+    targets.iter().map(|&target| body.compile(target, toolchain)).collect()
+}
+
+/// Assembles and links AMDGPU assembly.
+pub fn assemble(toolchain: &Toolchain, source: &str, target: Target) -> Result<Vec<u8>> {
+    amd::assemble(&Context::new(), source, target, toolchain)
+}

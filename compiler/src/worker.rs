@@ -1,0 +1,192 @@
+//! Generates code for every kernel in the child's IR, with a cache and in parallel.
+
+use crate::export::{self, Export};
+use crate::output::{load, save};
+use crate::toolchain::files_in;
+use crate::{BuiltKernel, Code, Doing, Result, Toolchain, amd, llvm};
+use kernarg_abi::Target;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use std::{env, fs, thread};
+
+const JOB_VARIABLE: &str = "KERNARG_INTERNAL_JOB";
+/// The extension of a file that exists while its kernel is being compiled.
+const STARTED: &str = "started";
+/// LLVM recurses deeply on large functions.
+const STACK_BYTES: usize = 64 << 20;
+
+/// What the worker is asked to do.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Job {
+    folder: PathBuf,
+    targets: Vec<String>,
+    /// Changes when the compiler does, and with it every cached result.
+    compiler: u64,
+    /// One kernel at a time, so that a crash can be blamed on it.
+    serial: bool,
+    /// What LLVM printed when it crashed, by the name of the kernel's cache file.
+    crashes: BTreeMap<String, String>,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+impl Job {
+    pub fn new(folder: &Path, macros: &Path, targets: &[Target]) -> Result<Self> {
+        let modified =
+            fs::metadata(macros).and_then(|file| file.modified()).doing(macros.display())?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            targets: targets.iter().map(Target::to_string).collect(),
+            compiler: hash((macros, modified)),
+            serial: false,
+            crashes: BTreeMap::new(),
+        })
+    }
+
+    pub fn bitcode(&self) -> PathBuf {
+        self.folder.join("crate.bc")
+    }
+
+    fn cache(&self) -> PathBuf {
+        self.folder.join("code")
+    }
+
+    fn started(&self) -> impl Iterator<Item = PathBuf> {
+        files_in(&self.cache()).filter(|file| file.extension().is_some_and(|end| end == STARTED))
+    }
+
+    pub fn hand_to(&self, worker: &mut Command) -> Result<()> {
+        self.started().try_for_each(fs::remove_file).doing("clearing the cache")?;
+        let file = self.folder.join("job");
+        worker.env(JOB_VARIABLE, &file);
+        save(&file, self)
+    }
+
+    pub fn results(&self) -> Result<Vec<BuiltKernel>> {
+        load(&self.folder.join("results"))?
+    }
+
+    /// Takes note of the worker's crash, so that the next run gets further.
+    pub fn blame(&mut self, output: &str) -> Result<()> {
+        let started: Vec<_> = self.started().collect();
+        match &started[..] {
+            [] => return Err(format!("the code generator failed: {output}")),
+            [file] => {
+                let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                let stage = fs::read_to_string(file).doing(file.display())?;
+                self.crashes.insert(name, format!("LLVM failed {stage}: {output}"));
+            }
+            _ => self.serial = true,
+        }
+        Ok(())
+    }
+
+    fn run(&self) -> Result<Vec<BuiltKernel>> {
+        let toolchain = Toolchain::load(&env::current_exe().doing("finding rustc")?, &self.folder)?;
+        fs::create_dir_all(self.cache()).doing("creating the cache")?;
+        let exports = export::split(&fs::read(self.bitcode()).doing("reading the crate's IR")?)?;
+        let name = |export: &Export| {
+            format!(
+                "{:016x}",
+                hash((
+                    &export.bitcode,
+                    &export.name,
+                    export.frame.to_words(),
+                    &self.targets,
+                    self.compiler
+                ))
+            )
+        };
+        let names: Vec<_> = exports.iter().map(name).collect();
+        let mut missing: BTreeMap<_, _> = names.iter().zip(&exports).collect();
+        missing.retain(|name, _| {
+            !self.cache().join(name).exists() && !self.crashes.contains_key(*name)
+        });
+        let errors = self.compile_all(missing, &toolchain);
+
+        let wanted: HashSet<_> = names.iter().map(|name| self.cache().join(name)).collect();
+        files_in(&self.cache())
+            .filter(|file| !wanted.contains(file))
+            .try_for_each(fs::remove_file)
+            .doing("pruning the cache")?;
+        let built = exports.iter().zip(&names).map(|(export, name)| BuiltKernel {
+            key: export.key.clone(),
+            site: export.site.clone(),
+            fingerprint: export.fingerprint,
+            code: match self.crashes.get(name).or(errors.get(name)) {
+                Some(error) => Err(error.clone()),
+                None => load(&self.cache().join(name)),
+            },
+        });
+        Ok(built.collect())
+    }
+
+    /// Fills the cache. Failures are returned and not cached, since their cause may pass.
+    fn compile_all(
+        &self,
+        missing: BTreeMap<&String, &Export>,
+        toolchain: &Toolchain,
+    ) -> BTreeMap<String, String> {
+        let cores =
+            if self.serial { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
+        let threads = cores.min(missing.len());
+        let (queue, errors) = (Mutex::new(missing), Mutex::new(BTreeMap::new()));
+        let next = || queue.lock().expect("nothing panics with the lock").pop_first();
+        let drain = || {
+            while let Some((name, export)) = next() {
+                if let Err(error) = self.compile(export, &self.cache().join(name), toolchain) {
+                    errors
+                        .lock()
+                        .expect("nothing panics with the lock")
+                        .insert(name.clone(), error);
+                }
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 0..threads {
+                thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, drain)
+                    .expect("starting a thread");
+            }
+        });
+        errors.into_inner().expect("nothing panics with the lock")
+    }
+
+    fn compile(&self, export: &Export, file: &Path, toolchain: &Toolchain) -> Result<()> {
+        let marker = file.with_extension(STARTED);
+        let at_stage = |stage: &str| fs::write(&marker, stage).doing(marker.display());
+        let generate = || {
+            at_stage("while optimising it")?;
+            let context = llvm::Context::new();
+            let body = amd::Body::new(
+                context.parse_bitcode(&export.bitcode)?,
+                &export.name,
+                export.frame,
+            )?;
+            let mut objects = Vec::new();
+            for target in self.targets.iter().filter_map(|name| Target::from_name(name)) {
+                at_stage(&format!("for {target}"))?;
+                let bytes = body.compile(target, toolchain).doing(format_args!("for {target}"))?;
+                objects.push(crate::Object { target: target.to_string(), bytes });
+            }
+            save(file, &Code { symbol: body.symbol.clone(), objects, faults: body.faults.clone() })
+        };
+        let result = generate();
+        fs::remove_file(&marker).doing(marker.display())?;
+        result
+    }
+}
+
+/// The worker's whole task. The macro library calls this when rustc runs it as the worker.
+pub fn work() -> Result<()> {
+    let job: Job =
+        load(Path::new(&env::var_os(JOB_VARIABLE).ok_or("only kernarg itself calls this macro")?))?;
+    save(&job.folder.join("results"), &job.run())
+}

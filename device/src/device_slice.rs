@@ -1,0 +1,193 @@
+//! The host's view of elements in a device's memory.
+
+use core::fmt;
+use core::marker::PhantomData;
+use core::ops::{Bound, Deref, DerefMut, RangeBounds};
+use core::ptr::{self, NonNull};
+
+/// Elements in a device's memory, without their type.
+#[derive(Clone, Copy, Debug)]
+pub struct RawSlice {
+    /// Their device address, which is aligned and not null even if there are none.
+    pub address: NonNull<u8>,
+    /// How many there are.
+    pub len: usize,
+    /// The identity of the device.
+    pub device: usize,
+}
+
+// SAFETY: it only describes memory. `DeviceSlice` borrows decide who may touch it.
+unsafe impl Send for RawSlice {}
+// SAFETY: as above.
+unsafe impl Sync for RawSlice {}
+
+/// A buffer or a range of one: to a `Buffer<T>` what `[T]` is to a `Vec<T>`.
+///
+/// `launch` takes `&DeviceSlice<T>` for a `&[T]` parameter, and `&mut DeviceSlice<T>` for an
+/// output. A reference to a buffer or to a [`Part`] coerces to it.
+#[repr(C)]
+pub struct DeviceSlice<T> {
+    raw: RawSlice,
+    elements: PhantomData<fn(T) -> T>,
+    /// Unsized, so that `mem::swap` cannot move a range out of its borrow.
+    tail: [()],
+}
+
+/// A range that does not lie within a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RangeError {
+    start: usize,
+    end: usize,
+    len: usize,
+}
+
+impl fmt::Display for RangeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the range {}..{} is not within a buffer of {} elements",
+            self.start, self.end, self.len
+        )
+    }
+}
+
+impl core::error::Error for RangeError {}
+
+impl<T> DeviceSlice<T> {
+    /// # Safety
+    ///
+    /// `raw` describes initialised elements of `T`, which nothing writes during the borrow.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn from_raw(raw: &RawSlice) -> &Self {
+        // SAFETY: `Self` is `repr(C)`, and its other fields have no size.
+        unsafe { &*(ptr::slice_from_raw_parts(ptr::from_ref(raw).cast::<()>(), 0) as *const Self) }
+    }
+
+    /// # Safety
+    ///
+    /// `raw` describes initialised elements of `T`, which nothing else uses during the borrow.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn from_raw_mut(raw: &mut RawSlice) -> &mut Self {
+        // SAFETY: `Self` is `repr(C)`, and its other fields have no size.
+        unsafe {
+            &mut *(ptr::slice_from_raw_parts_mut(ptr::from_mut(raw).cast::<()>(), 0) as *mut Self)
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn raw(&self) -> RawSlice {
+        self.raw
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.raw.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.raw.len == 0
+    }
+
+    /// The device address, for a `*const T` parameter.
+    pub fn as_ptr(&self) -> *const T {
+        self.raw.address.as_ptr().cast()
+    }
+
+    /// The device address, for a `*mut T` parameter.
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        self.raw.address.as_ptr().cast()
+    }
+
+    /// A range of the elements, to read.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Part<'_, T>, RangeError> {
+        Ok(Part(self.narrow(range)?, PhantomData))
+    }
+
+    /// A range of the elements, to write.
+    pub fn slice_mut(
+        &mut self,
+        range: impl RangeBounds<usize>,
+    ) -> Result<PartMut<'_, T>, RangeError> {
+        Ok(PartMut(self.narrow(range)?, PhantomData))
+    }
+
+    /// The elements before `middle` and those from it on, so that one launch can take both.
+    pub fn split_at_mut(
+        &mut self,
+        middle: usize,
+    ) -> Result<(PartMut<'_, T>, PartMut<'_, T>), RangeError> {
+        Ok((
+            PartMut(self.narrow(..middle)?, PhantomData),
+            PartMut(self.narrow(middle..)?, PhantomData),
+        ))
+    }
+
+    fn narrow(&self, range: impl RangeBounds<usize>) -> Result<RawSlice, RangeError> {
+        let len = self.raw.len;
+        let start = match range.start_bound() {
+            Bound::Included(&start) => Some(start),
+            Bound::Excluded(&start) => start.checked_add(1),
+            Bound::Unbounded => Some(0),
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.checked_add(1),
+            Bound::Excluded(&end) => Some(end),
+            Bound::Unbounded => Some(len),
+        };
+        match (start, end) {
+            (Some(start), Some(end)) if start <= end && end <= len => {
+                let address =
+                    self.raw.address.map_addr(|at| at.saturating_add(start * size_of::<T>()));
+                Ok(RawSlice { address, len: end - start, ..self.raw })
+            }
+            _ => Err(RangeError {
+                start: start.unwrap_or(usize::MAX),
+                end: end.unwrap_or(usize::MAX),
+                len,
+            }),
+        }
+    }
+}
+
+impl<T> fmt::Debug for DeviceSlice<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} elements at {:p}", self.raw.len, self.raw.address)
+    }
+}
+
+/// A shared range of a buffer, from [`DeviceSlice::slice`].
+#[derive(Debug)]
+pub struct Part<'a, T>(RawSlice, PhantomData<&'a DeviceSlice<T>>);
+
+/// An exclusive range of a buffer, from [`DeviceSlice::slice_mut`].
+#[derive(Debug)]
+pub struct PartMut<'a, T>(RawSlice, PhantomData<&'a mut DeviceSlice<T>>);
+
+impl<T> Deref for Part<'_, T> {
+    type Target = DeviceSlice<T>;
+
+    fn deref(&self) -> &DeviceSlice<T> {
+        // SAFETY: a range of a slice that is still borrowed.
+        unsafe { DeviceSlice::from_raw(&self.0) }
+    }
+}
+
+impl<T> Deref for PartMut<'_, T> {
+    type Target = DeviceSlice<T>;
+
+    fn deref(&self) -> &DeviceSlice<T> {
+        // SAFETY: a range of a slice that is still borrowed.
+        unsafe { DeviceSlice::from_raw(&self.0) }
+    }
+}
+
+impl<T> DerefMut for PartMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
+        // SAFETY: a range of a slice that is still borrowed exclusively, and no other part has it.
+        unsafe { DeviceSlice::from_raw_mut(&mut self.0) }
+    }
+}

@@ -1,0 +1,114 @@
+//! A kernel's entry on a GPU, and the record by which the compiler finds it.
+//!
+//! Only the compiler's own run of rustc instantiates these. It defines the foreign functions
+//! below for each target.
+
+use crate::{Item, Kernel, Planned, Unpacker};
+use kernarg_abi::{Frame, Input, LaunchValue};
+
+unsafe extern "C" {
+    safe fn __kernarg_local_id_x() -> u32;
+    safe fn __kernarg_local_id_y() -> u32;
+    safe fn __kernarg_local_id_z() -> u32;
+    safe fn __kernarg_workgroup_id_x() -> u32;
+    safe fn __kernarg_workgroup_id_y() -> u32;
+    safe fn __kernarg_workgroup_id_z() -> u32;
+    safe fn __kernarg_cluster_id_x() -> u32;
+    safe fn __kernarg_cluster_id_y() -> u32;
+    safe fn __kernarg_cluster_id_z() -> u32;
+    safe fn __kernarg_lane_id() -> u32;
+    safe fn __kernarg_wave_size() -> u32;
+    safe fn __kernarg_dispatch_id() -> u64;
+    safe fn __kernarg_dispatch_ptr() -> *const u8;
+    safe fn __kernarg_queue_ptr() -> *const u8;
+    safe fn __kernarg_scratch_size() -> u32;
+    /// Makes a pointer to memory that nothing writes.
+    safe fn __kernarg_read_only(address: usize) -> *const u8;
+    /// Names the work-item for any fault that follows.
+    safe fn __kernarg_item(x: u32, y: u32, z: u32);
+}
+
+/// What the compiler needs of one kernel. It reads the fields in this order.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Export {
+    entry: unsafe extern "C-unwind" fn(*const u8, *const u8),
+    /// Three lines: the macro's key for the kernel, where it was expanded, and its name.
+    label: *const u8,
+    fingerprint: u64,
+    frame: [usize; Frame::WORDS],
+}
+
+// SAFETY: it points to a constant, and only the compiler reads it.
+unsafe impl Sync for Export {}
+
+impl Export {
+    /// Describes `K`.
+    pub const fn new<K: Kernel>(label: &'static str) -> Self {
+        let layout = Planned::<K>::LAYOUT;
+        Self {
+            entry: entry::<K>,
+            label: label.as_ptr(),
+            fingerprint: layout.fingerprint(),
+            frame: layout.frame.to_words(),
+        }
+    }
+}
+
+/// The compiler redirects reads of `segment` to `_registers`, a copy that the plan fills.
+unsafe extern "C-unwind" fn entry<K: Kernel>(segment: *const u8, _registers: *const u8) {
+    let layout = Planned::<K>::LAYOUT;
+    macro_rules! input {
+        ($input:expr, $read:ident, $absent:expr) => {
+            if const { Planned::<K>::LAYOUT.frame.inputs.has($input) } { $read() } else { $absent }
+        };
+        ($input:path: $x:ident, $y:ident, $z:ident) => {
+            [
+                input!($input(0), $x, 0) as usize,
+                input!($input(1), $y, 0) as usize,
+                input!($input(2), $z, 0) as usize,
+            ]
+        };
+    }
+    let item = Item {
+        local: input!(Input::LocalId: __kernarg_local_id_x, __kernarg_local_id_y, __kernarg_local_id_z),
+        workgroup: input!(Input::WorkgroupId: __kernarg_workgroup_id_x, __kernarg_workgroup_id_y, __kernarg_workgroup_id_z),
+        cluster: input!(Input::ClusterId: __kernarg_cluster_id_x, __kernarg_cluster_id_y, __kernarg_cluster_id_z),
+        lane: input!(Input::LaneId, __kernarg_lane_id, 0) as usize,
+        wave_size: input!(Input::WaveSize, __kernarg_wave_size, 0) as usize,
+        dispatch_id: input!(Input::DispatchId, __kernarg_dispatch_id, 0),
+        dispatch_ptr: input!(Input::DispatchPtr, __kernarg_dispatch_ptr, core::ptr::null()),
+        queue_ptr: input!(Input::QueuePtr, __kernarg_queue_ptr, core::ptr::null()),
+        scratch_size: input!(Input::ScratchSize, __kernarg_scratch_size, 0) as usize,
+        ..Item::FIRST
+    };
+    // SAFETY: the runtime packed the segment by this layout.
+    let mut from = unsafe { Unpacker::new(layout, segment, item) };
+    from.mark_read_only = |address| __kernarg_read_only(address.addr());
+    // The runtime refuses a grid with more than `u32::MAX` items along an axis.
+    let global = |axis: usize| {
+        (item.workgroup[axis] as u32)
+            .wrapping_mul(from.workgroup_size(axis) as u32)
+            .wrapping_add(item.local[axis] as u32)
+    };
+    let [x, y, z] = [global(0), global(1), global(2)];
+    __kernarg_item(x, y, z);
+    let [x, y, z] = [x as usize, y as usize, z as usize];
+    (from.item.global, from.item.linear) = ([x, y, z], x);
+    if const { Planned::<K>::LAYOUT.has(LaunchValue::Extent(0)) } {
+        let width = from.launch_value(LaunchValue::Extent(0));
+        let height = from.launch_value(LaunchValue::Extent(1));
+        if x >= width || y >= height {
+            return;
+        }
+        from.item.linear =
+            z.wrapping_mul(height).wrapping_add(y).wrapping_mul(width).wrapping_add(x);
+    }
+    if const { Planned::<K>::LAYOUT.has(LaunchValue::Items) }
+        && from.item.linear >= from.launch_value(LaunchValue::Items)
+    {
+        return;
+    }
+    // SAFETY: no other work-item has this id, which is within every `Each`.
+    unsafe { K::run(&mut from) }
+}

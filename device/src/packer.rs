@@ -1,0 +1,232 @@
+//! Writes arguments into a kernarg segment.
+
+use crate::RawSlice;
+use core::mem::MaybeUninit;
+use kernarg_abi::{Kind, LaunchValue, Layout, Leaf, MAX_BYTES, Shape, Slot};
+
+/// Room for any kernel's arguments. Only the layout's size of it is initialised.
+#[derive(Debug)]
+#[repr(C, align(16))]
+pub struct Segment([MaybeUninit<u8>; MAX_BYTES]);
+
+impl Segment {
+    /// Holds nothing yet.
+    #[inline(always)]
+    pub const fn uninit() -> Self {
+        Self([const { MaybeUninit::uninit() }; MAX_BYTES])
+    }
+
+    /// Its first byte.
+    #[inline(always)]
+    pub fn as_ptr(&self) -> *const u8 {
+        self.0.as_ptr().cast()
+    }
+}
+
+/// Why a buffer cannot be passed. `leaf` is an index into the layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Mismatch {
+    /// It is on another device.
+    OtherDevice { leaf: usize },
+    /// Its length does not fit in 32 bits.
+    TooLong { leaf: usize, len: usize },
+    /// Its length differs from one that it shares.
+    Unequal { leaf: usize, len: usize, other_leaf: usize, other_len: usize },
+}
+
+/// Packs leaves in order into zeroed bytes, so that no padding is ever read.
+#[derive(Debug)]
+pub struct Packer<'a> {
+    slots: &'a [Slot],
+    bytes: &'a mut Segment,
+    next: usize,
+    device: usize,
+    /// The first leaf with the length of every `Each`, and that length.
+    items: Option<(usize, usize)>,
+    mismatch: Option<Mismatch>,
+}
+
+impl<'a> Packer<'a> {
+    /// Starts at the first argument. Buffers must be on `device`.
+    ///
+    /// # Panics
+    ///
+    /// If the layout is larger than a segment.
+    #[inline(always)]
+    pub fn new(layout: &Layout<'a>, bytes: &'a mut Segment, device: usize) -> Self {
+        bytes.0[..layout.size()].fill(MaybeUninit::new(0));
+        Self {
+            slots: layout.slots,
+            bytes,
+            next: LaunchValue::COUNT,
+            device,
+            items: None,
+            mismatch: None,
+        }
+    }
+
+    /// The length of every `Each` that was packed, if any was.
+    #[inline(always)]
+    pub fn finish(&self) -> Result<Option<usize>, Mismatch> {
+        match self.mismatch {
+            Some(mismatch) => Err(mismatch),
+            None => Ok(self.items.map(|(_, len)| len)),
+        }
+    }
+
+    /// The next leaf.
+    #[inline(always)]
+    pub fn position(&self) -> usize {
+        self.next
+    }
+
+    /// Makes `leaf` the next.
+    #[inline(always)]
+    pub fn seek(&mut self, leaf: usize) {
+        self.next = leaf;
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) -> &'a Slot {
+        self.next += 1;
+        &self.slots[self.next - 1]
+    }
+
+    #[inline(always)]
+    fn at(&mut self, slot: &Slot) -> *mut u8 {
+        self.bytes.0.as_mut_ptr().wrapping_add(slot.offset.0).cast()
+    }
+
+    /// Packs one leaf.
+    ///
+    /// # Safety
+    ///
+    /// The next leaf has the size of `T`, which has no padding.
+    #[inline(always)]
+    pub unsafe fn value<T: Copy>(&mut self, value: T) {
+        let slot = self.advance();
+        if slot.is_packed() {
+            // SAFETY: a packed slot lies within the segment.
+            unsafe { self.at(slot).cast::<T>().write_unaligned(value) }
+        }
+    }
+
+    /// Packs a `bool`.
+    #[inline(always)]
+    pub(crate) fn flag(&mut self, value: bool) {
+        let slot = self.advance();
+        if slot.is_packed() {
+            // SAFETY: a packed slot lies within the zeroed part of the segment.
+            unsafe { *self.at(slot) |= u8::from(value) << slot.bit.unwrap_or(0) }
+        }
+    }
+
+    /// Packs a launch value if the kernel needs it. Returns whether it fits.
+    #[inline(always)]
+    pub fn launch_value(&mut self, which: LaunchValue, value: usize) -> bool {
+        let slot = &self.slots[which.leaf()];
+        !slot.is_packed() || self.unsigned(slot, value)
+    }
+
+    #[inline(always)]
+    fn unsigned(&mut self, slot: &Slot, value: usize) -> bool {
+        let bytes = (value as u64).to_le_bytes();
+        // SAFETY: a packed slot lies within the segment, and the slice checks its size.
+        unsafe { self.at(slot).copy_from_nonoverlapping(bytes[..slot.size].as_ptr(), slot.size) }
+        slot.size == 8 || value as u64 >> (8 * slot.size) == 0
+    }
+
+    /// Packs a buffer's address and length.
+    ///
+    /// # Safety
+    ///
+    /// Those are the next two leaves.
+    #[inline(always)]
+    pub(crate) unsafe fn buffer(&mut self, buffer: RawSlice) {
+        let (leaf, len) = (self.next + 1, buffer.len);
+        if buffer.device != self.device {
+            self.refuse(Mismatch::OtherDevice { leaf });
+        }
+        // SAFETY: the caller vouches for the leaf.
+        unsafe { self.value(buffer.address) };
+        let slot = self.advance();
+        let (other_leaf, other_len) = if slot.leader == LaunchValue::Items.leaf() {
+            *self.items.get_or_insert((leaf, len))
+        } else if slot.leader != leaf {
+            // SAFETY: a length's leader comes before it, so it is packed by now.
+            (slot.leader, unsafe { crate::unpacker::unsigned(self.at(slot), slot.size) })
+        } else {
+            (leaf, len)
+        };
+        if !self.unsigned(slot, len) {
+            self.refuse(Mismatch::TooLong { leaf, len });
+        } else if len != other_len {
+            self.refuse(Mismatch::Unequal { leaf, len, other_leaf, other_len });
+        }
+    }
+
+    #[inline(always)]
+    fn refuse(&mut self, mismatch: Mismatch) {
+        self.mismatch.get_or_insert(mismatch);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_image(&self, array: &Shape<'_>) -> bool {
+        is_image(self.slots, self.next, array)
+    }
+
+    /// Packs an array as its memory image.
+    ///
+    /// # Safety
+    ///
+    /// The next leaf carries it whole, and `source` is a value of that shape.
+    #[inline(always)]
+    pub(crate) unsafe fn image(&mut self, array: &Shape<'_>, source: *const u8) {
+        let target = self.at(&self.slots[self.next]);
+        self.next += array.leaves;
+        // SAFETY: the slot has the array's size.
+        unsafe {
+            if array.dense {
+                target.copy_from_nonoverlapping(source, array.size);
+            } else {
+                copy_without_padding(array, source, target);
+            }
+        }
+    }
+}
+
+/// Whether the array that starts at leaf `first` travels as its memory image.
+#[inline(always)]
+pub(crate) fn is_image(slots: &[Slot], first: usize, array: &Shape<'_>) -> bool {
+    array.flat
+        && array.leaves > 0
+        && matches!(slots[first].leaf, Leaf::Bytes)
+        && slots[first].size == array.size
+}
+
+/// # Safety
+///
+/// `source` is a value of the flat `shape`, and `target` has room for one.
+unsafe fn copy_without_padding(shape: &Shape<'_>, source: *const u8, target: *mut u8) {
+    // SAFETY: every field and element lies within both values.
+    unsafe {
+        match shape.kind {
+            Kind::Struct { fields, .. } if !shape.dense => {
+                for field in fields {
+                    copy_without_padding(
+                        field.shape,
+                        source.add(field.offset),
+                        target.add(field.offset),
+                    );
+                }
+            }
+            Kind::Array { element, len } if !shape.dense => {
+                for offset in (0..len).map(|index| index * element.size) {
+                    copy_without_padding(element, source.add(offset), target.add(offset));
+                }
+            }
+            _ => target.copy_from_nonoverlapping(source, shape.size),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! `y += a * x` on the best device.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Proves from machine code that arguments arrive.

@@ -1,0 +1,1 @@
+//! Stands in for a GPU driver in tests.
