@@ -2,7 +2,7 @@
 
 use crate::flatten::has_one_length;
 use crate::units::max;
-use crate::{Entry, Hint, Layout, Leaf, MAX_BYTES, MAX_WORKGROUP, Target, Text, Workgroup};
+use crate::{Entry, Hint, Layout, Leaf, MAX_BYTES, MAX_WORKGROUP, Param, Target, Text, Workgroup};
 
 /// Panics with text and numbers, which `panic!` cannot format in a constant.
 macro_rules! refuse {
@@ -14,9 +14,36 @@ macro_rules! refuse {
     }};
 }
 
-/// Checks the segment's size.
+/// Runs every check.
 #[track_caller]
-pub const fn size(layout: &Layout<'_>) {
+pub const fn all(layout: &Layout<'_>, targets: &[Target]) {
+    kernel(layout);
+    workgroup(layout.frame.workgroup);
+    each!(index in 0, layout.signature.params.len() => {
+        let Param { hint, short_lengths, same_length, shape, .. } = layout.signature.params[index];
+        if short_lengths || same_length.is_some() || matches!(hint, Hint::Preload) || shape.leaves == 0 {
+            param(layout, index, targets);
+        }
+    });
+}
+
+/// Reads the value of `KERNARG_PRELOAD`.
+#[track_caller]
+pub const fn preload_switch(setting: Option<&str>) -> bool {
+    let Some(setting) = setting else { return true };
+    const WORDS: [[&str; 2]; 5] =
+        [["1", "0"], ["on", "off"], ["true", "false"], ["yes", "no"], ["", ""]];
+    each!(index in 0, 2 * WORDS.len() => {
+        if setting.trim_ascii().eq_ignore_ascii_case(WORDS[index / 2][index % 2]) {
+            return index.is_multiple_of(2);
+        }
+    });
+    panic!("KERNARG_PRELOAD is `on` or `off`")
+}
+
+/// Checks the limits on the whole kernel.
+#[track_caller]
+pub const fn kernel(layout: &Layout<'_>) {
     if layout.size() > MAX_BYTES {
         refuse!(
             push("the arguments take "),

@@ -47,12 +47,11 @@ impl Draft<'_> {
         }
     }
 
+    /// A use that a macro hides is missed here, and still reads right: the launch then refuses a grid
+    /// with a second dimension.
     const fn has_several_dimensions(&self) -> bool {
         let signature = self.signature;
         let mut found = matches!(signature.workgroup, Workgroup::Fixed { dimensions: 2.., .. });
-        each!(index in 0, signature.params.len() => {
-            found |= signature.opaque && has_axes(signature.params[index].shape);
-        });
         each!(index in 0, signature.uses.len() => {
             let Use { param, path, .. } = signature.uses[index];
             found |= has_axes(signature.params[param].shape) && axes(path).1 > 1;
@@ -66,6 +65,7 @@ impl Draft<'_> {
         if let Kind::Builtin(builtin) = shape.kind {
             return self.ask(builtin, axes(used.path));
         }
+        let mut followed = 0;
         each!(index in 0, used.path.len() => {
             match (used.path[index], shape.kind) {
                 (Step::Field(name), _) => {
@@ -83,8 +83,9 @@ impl Draft<'_> {
                 }
                 _ => break,
             }
+            followed += 1;
         });
-        if !used.if_memory || shape.points {
+        if !used.if_memory || followed < used.path.len() && shape.points {
             self.use_whole(shape, first);
         }
     }

@@ -268,6 +268,18 @@ impl<'a> Shape<'a> {
         shape
     }
 
+    /// Says whether the type has a lifetime. Its host form is then another type, so it has no one
+    /// memory image.
+    pub const fn borrowing(self, borrows: bool) -> Self {
+        Self { flat: self.flat && !borrows, dense: self.dense && !borrows, ..self }
+    }
+
+    /// How many of an enum's leaves come before those of a variant.
+    pub const fn first_leaf_of_variant(&self, variant: usize) -> usize {
+        let Kind::Enum(parts) = self.kind else { panic!("only an enum has variants") };
+        parts[1 + variant].first_leaf
+    }
+
     /// Whether this is an array that is too long to open into elements.
     pub const fn is_long_array(&self) -> bool {
         matches!(self.kind, Kind::Array { element, len } if element.leaves * len != self.leaves)

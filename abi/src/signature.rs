@@ -1,6 +1,6 @@
 //! What is known about a kernel before planning: its parameters, and how the body uses them.
 
-use crate::{LaunchValue, Shape, Workgroup};
+use crate::{Builtin, Kind, LaunchValue, Shape, Workgroup};
 
 /// A kernel's parameters and options.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +65,7 @@ pub struct Use<'a> {
     pub param: usize,
     /// The way to the part. The use covers all of whatever the way can be followed to.
     pub path: &'a [Step<'a>],
-    /// It counts only if the way ends at a pointer or a buffer. Syntax alone cannot tell whether
+    /// It counts only if the way leads into a buffer. Syntax alone cannot tell whether
     /// `x[0]` reads memory.
     pub if_memory: bool,
 }
@@ -110,6 +110,16 @@ impl<'a> Signature<'a> {
             leaves += self.params[index].shape.leaves;
         });
         leaves
+    }
+
+    /// Whether a parameter is this built-in.
+    pub const fn takes(&self, builtin: Builtin) -> bool {
+        each!(index in 0, self.params.len() => {
+            if matches!(self.params[index].shape.kind, Kind::Builtin(taken) if taken as u8 == builtin as u8) {
+                return true;
+            }
+        });
+        false
     }
 
     /// How much room [`Layout::plan`](crate::Layout::plan) needs.

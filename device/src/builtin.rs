@@ -14,8 +14,16 @@ pub trait BuiltinParam: Sized + sealed::Sealed {
     /// Which built-in it is.
     const SHAPE: &'static Shape<'static>;
 
+    /// This type, borrowing for `'a`.
+    type Device<'a>;
+
     /// Its value for one work-item.
-    fn get(from: &Unpacker<'_>) -> Self;
+    ///
+    /// # Safety
+    ///
+    /// The unpacker is at this parameter, which it has not yet given out.
+    #[doc(hidden)]
+    unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Self::Device<'a>;
 }
 
 mod sealed {
@@ -32,9 +40,10 @@ macro_rules! builtin {
 
         impl BuiltinParam for $name {
             const SHAPE: &'static Shape<'static> = &Shape::builtin(Builtin::$name);
+            type Device<'a> = Self;
 
             #[inline(always)]
-            fn get($from: &Unpacker<'_>) -> Self {
+            unsafe fn unpack<'a>($from: &mut Unpacker<'a>) -> Self {
                 Self($value)
             }
         }

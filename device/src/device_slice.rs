@@ -12,8 +12,8 @@ pub struct RawSlice {
     pub address: NonNull<u8>,
     /// How many there are.
     pub len: usize,
-    /// The identity of the device.
-    pub device: usize,
+    /// The runtime's record of the buffer that they are part of, which lives as long as they do.
+    pub owner: NonNull<()>,
 }
 
 // SAFETY: it only describes memory. `DeviceSlice` borrows decide who may touch it.
@@ -33,21 +33,27 @@ pub struct DeviceSlice<T> {
     tail: [()],
 }
 
-/// A range that does not lie within a buffer.
+/// A range or a shape that does not fit its buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RangeError {
-    start: usize,
-    end: usize,
-    len: usize,
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum RangeError {
+    /// The elements `start..end` are not among the `len` that there are.
+    Outside { start: usize, end: usize, len: usize },
+    /// A size or a stride is too large for the argument that carries it.
+    Over32Bits(usize),
 }
 
 impl fmt::Display for RangeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "the range {}..{} is not within a buffer of {} elements",
-            self.start, self.end, self.len
-        )
+        match self {
+            Self::Outside { start, end, len } => {
+                write!(f, "the range {start}..{end} is not within {len} elements")
+            }
+            Self::Over32Bits(size) => {
+                write!(f, "the size or stride {size} does not fit in 32 bits")
+            }
+        }
     }
 }
 
@@ -144,7 +150,7 @@ impl<T> DeviceSlice<T> {
                     self.raw.address.map_addr(|at| at.saturating_add(start * size_of::<T>()));
                 Ok(RawSlice { address, len: end - start, ..self.raw })
             }
-            _ => Err(RangeError {
+            _ => Err(RangeError::Outside {
                 start: start.unwrap_or(usize::MAX),
                 end: end.unwrap_or(usize::MAX),
                 len,

@@ -1,6 +1,6 @@
 //! The output of which every work-item owns one element.
 
-use crate::{DeviceSlice, KernelArg, Packer, Plain, Unpacker};
+use crate::{Access, DeviceSlice, KernelArg, Packer, Plain, Unpacker};
 use core::ops::{Deref, DerefMut};
 use kernarg_abi::Shape;
 
@@ -36,7 +36,7 @@ unsafe impl<T: Plain> KernelArg for Each<'_, T> {
     #[inline(always)]
     unsafe fn pack(host: &Self::Host<'_>, to: &mut Packer<'_>) {
         // SAFETY: the caller vouches for the leaves.
-        unsafe { to.buffer(host.raw()) }
+        unsafe { to.buffer(host.raw(), Access::Write) }
     }
 
     #[inline(always)]

@@ -10,15 +10,27 @@ mod kernel;
 mod packer;
 mod unpacker;
 
-#[cfg(feature = "bytemuck")]
-pub use arg::PodArg;
-pub use arg::{KernelArg, Plain};
-pub use builtin::{
-    BuiltinParam, ClusterId, DispatchId, DispatchPtr, GlobalId, GridSize, LaneId, LocalId,
-    QueuePtr, ScratchSize, WaveSize, WorkgroupCount, WorkgroupId, WorkgroupSize,
-};
-pub use device_slice::{DeviceSlice, Part, PartMut, RangeError, RawSlice};
-pub use each::Each;
+pub use api::*;
+pub use builtin::BuiltinParam;
+pub use device_slice::RawSlice;
 pub use kernel::{Dimensions, Kernel, Planned, fixed_workgroup};
-pub use packer::{Mismatch, Packer, Segment};
+pub use packer::{Access, Mismatch, Packer, Segment};
 pub use unpacker::{Item, Unpacker};
+
+/// What `kernarg::prelude` has of this crate.
+pub mod prelude {
+    pub use crate::arg::{KernelArg, Plain};
+    pub use crate::builtin::{
+        ClusterId, DispatchId, DispatchPtr, GlobalId, GridSize, LaneId, LocalId, QueuePtr,
+        ScratchSize, WaveSize, WorkgroupCount, WorkgroupId, WorkgroupSize,
+    };
+    pub use crate::each::Each;
+}
+
+/// What the root of `kernarg` has of this crate.
+pub mod api {
+    #[cfg(feature = "bytemuck")]
+    pub use crate::arg::PodArg;
+    pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
+    pub use crate::prelude::*;
+}

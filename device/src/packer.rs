@@ -23,6 +23,15 @@ impl Segment {
     }
 }
 
+/// What a kernel may do to a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Only read it.
+    Read,
+    /// Read and write it.
+    Write,
+}
+
 /// Why a buffer cannot be passed. `leaf` is an index into the layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -36,31 +45,35 @@ pub enum Mismatch {
 }
 
 /// Packs leaves in order into zeroed bytes, so that no padding is ever read.
-#[derive(Debug)]
 pub struct Packer<'a> {
     slots: &'a [Slot],
     bytes: &'a mut Segment,
     next: usize,
-    device: usize,
+    admit: &'a mut dyn FnMut(RawSlice, Access) -> bool,
     /// The first leaf with the length of every `Each`, and that length.
     items: Option<(usize, usize)>,
     mismatch: Option<Mismatch>,
 }
 
 impl<'a> Packer<'a> {
-    /// Starts at the first argument. Buffers must be on `device`.
+    /// Starts at the first argument. `admit` hears of each buffer, and says whether it is on the
+    /// launch's device.
     ///
     /// # Panics
     ///
     /// If the layout is larger than a segment.
     #[inline(always)]
-    pub fn new(layout: &Layout<'a>, bytes: &'a mut Segment, device: usize) -> Self {
+    pub fn new(
+        layout: &Layout<'a>,
+        bytes: &'a mut Segment,
+        admit: &'a mut dyn FnMut(RawSlice, Access) -> bool,
+    ) -> Self {
         bytes.0[..layout.size()].fill(MaybeUninit::new(0));
         Self {
             slots: layout.slots,
             bytes,
             next: LaunchValue::COUNT,
-            device,
+            admit,
             items: None,
             mismatch: None,
         }
@@ -143,9 +156,9 @@ impl<'a> Packer<'a> {
     ///
     /// Those are the next two leaves.
     #[inline(always)]
-    pub(crate) unsafe fn buffer(&mut self, buffer: RawSlice) {
+    pub(crate) unsafe fn buffer(&mut self, buffer: RawSlice, access: Access) {
         let (leaf, len) = (self.next + 1, buffer.len);
-        if buffer.device != self.device {
+        if !(self.admit)(buffer, access) {
             self.refuse(Mismatch::OtherDevice { leaf });
         }
         // SAFETY: the caller vouches for the leaf.

@@ -158,7 +158,7 @@ impl Unpacker<'_> {
 
     /// A launch value, or zero if the kernel does not ask for it.
     #[inline(always)]
-    pub(crate) fn launch_value(&self, which: LaunchValue) -> usize {
+    pub fn launch_value(&self, which: LaunchValue) -> usize {
         self.unsigned(&self.slots[which.leaf()])
     }
 

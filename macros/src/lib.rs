@@ -1,1 +1,63 @@
-//! x
+//! The `kernel` attribute and the `KernelArg` derive. Use them through `kernarg`.
+//!
+//! Each macro builds a model, validates it and expands it. Types are left to rustc, and offsets
+//! to `kernarg-abi`, which plans in the constants that the expansion defines.
+
+mod derive;
+mod embed;
+mod errors;
+mod generics;
+mod kernel;
+mod types;
+
+use proc_macro::TokenStream;
+
+/// Turns a function into a kernel: a type of the same name, with `launch`, `LAYOUT`, `plan`,
+/// `prologue` and `code_object`.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `workgroup = 128`, `[16, 16]` or `dynamic` | The workgroup size. 256 by default. |
+/// | `layout = "c"` | Keep the declared order, with C's offsets. |
+/// | `preload = false` | Load every argument. |
+/// | `len = u32` | Every length takes 32 bits, which each launch checks. |
+/// | `instances(<f32, 4>, <f64, 2>)` | The instances of a generic kernel that get GPU code. |
+///
+/// | On a parameter | Meaning |
+/// |---|---|
+/// | `#[preload]` | Place it first. It is an error if it does not fit the registers. |
+/// | `#[lazy]` | Never preload it, and load it where it is first needed. |
+/// | `#[len(u32)]` | Its lengths take 32 bits. |
+/// | `#[len(same_as = other)]` | It is as long as `other`, and shares that length. |
+/// | `#[builtin]` | Its type is a built-in under another name. |
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::expand(options.into(), item.into()).into()
+}
+
+/// Lets a struct or an enum be a kernel's argument.
+///
+/// A type without a lifetime is plain data, which buffers can hold too. A type with a lifetime can
+/// hold slices and outputs. For a type `View<'a>`, `launch` then takes a `ViewHost`, which this
+/// derives with the same fields in their host forms.
+#[proc_macro_derive(KernelArg)]
+pub fn derive_kernel_arg(item: TokenStream) -> TokenStream {
+    derive::expand(item.into()).into()
+}
+
+/// Builds GPU code for instances of generic kernels, also those of other crates:
+/// `kernarg::instantiate!(map<f32, Double>, map<f64, Double>);`
+#[proc_macro]
+pub fn instantiate(kernels: TokenStream) -> TokenStream {
+    embed::instantiate(kernels.into()).into()
+}
+
+/// Generates code, when the compiler runs rustc as its worker.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __work(_: TokenStream) -> TokenStream {
+    match kernarg_compiler::work() {
+        Ok(()) => TokenStream::new(),
+        Err(error) => quote::quote!(::core::compile_error!(#error);).into(),
+    }
+}

@@ -1,1 +1,64 @@
-//! x
+//! Write GPU kernels in stable Rust, and launch them.
+//!
+//! ```
+//! use kernarg::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(id: GlobalId, a: f32, x: &[f32], mut y: Each<f32>) {
+//!     *y += a * x[id.x()];
+//! }
+//!
+//! fn main() -> kernarg::Result<()> {
+//!     let device = Device::best()?;
+//!     let x = device.upload(&[1.0_f32; 1000])?;
+//!     let mut y = device.upload(&[2.0_f32; 1000])?;
+//!     saxpy::launch(&device, Grid::cover(1000), 3.0, &x, &mut y)?;
+//!     assert_eq!(y.to_vec()?, [5.0; 1000]);
+//!     println!("{}", saxpy::plan(Target::Gfx942));
+//!     Ok(())
+//! }
+//! ```
+
+// The derive's expansion names this crate.
+extern crate self as kernarg;
+
+mod backend;
+mod buffer;
+mod code;
+mod cpu;
+mod device;
+mod error;
+mod geometry;
+mod grid;
+mod launch;
+mod tensor;
+
+pub use buffer::Buffer;
+pub use device::Device;
+pub use error::{Error, Result};
+pub use grid::{Extent, Grid};
+pub use kernarg_abi as abi;
+pub use kernarg_abi::{Layout, Plan, Target};
+pub use kernarg_device::api::*;
+pub use kernarg_macros::{KernelArg, instantiate, kernel};
+pub use tensor::{Tensor, TensorHost};
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{Buffer, Device, Grid, Target, Tensor};
+    pub use kernarg_device::prelude::*;
+    pub use kernarg_macros::{KernelArg, kernel};
+}
+
+/// What the macros' expansions name.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::code::{Built, Code, FaultSite, Instance, Launch, Stub};
+    pub use crate::launch::launch;
+    pub use inventory::submit;
+    pub use kernarg_abi::*;
+    pub use kernarg_device::gpu::Export;
+    pub use kernarg_device::{
+        BuiltinParam, Kernel, KernelArg, Packer, Planned, Unpacker, fixed_workgroup,
+    };
+}

@@ -9,10 +9,10 @@ use std::{env, io};
 const NO_SKIPS: &str = "KERNARG_TEST_NO_SKIPS";
 
 /// Says that the running test is skipped for want of `what`.
+#[expect(clippy::explicit_write, reason = "the harness would swallow `eprintln!`")]
 pub fn skip(what: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
     assert!(env::var_os(NO_SKIPS).is_none(), "{test} needs {what}");
-    // The harness would swallow `eprintln!`.
     writeln!(io::stderr(), "SKIPPED {test}: it needs {what}").unwrap();
 }
 

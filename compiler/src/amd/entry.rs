@@ -111,7 +111,9 @@ fn load_block(plan: &Entry, block: &Block) -> String {
     plan.write_template(block, &mut template);
     let template = template.as_str().replace('\n', "\\0A");
     let (loads, name) = (block.loads(), format!("%block{}", block.start.0));
-    let types: Vec<_> = loads.iter().map(|load| format!("<{} x i32>", load.width.0)).collect();
+    // No register class holds a vector of one.
+    let type_of = |width| if width == 1 { "i32".to_owned() } else { format!("<{width} x i32>") };
+    let types: Vec<_> = loads.iter().map(|load| type_of(load.width.0)).collect();
     let result =
         if let [only] = &types[..] { only.clone() } else { format!("{{ {} }}", types.join(", ")) };
     // Early clobber: with XNACK a load may be replayed, so it must not overwrite its base.
@@ -128,10 +130,11 @@ fn load_block(plan: &Entry, block: &Block) -> String {
         }
         let end = load.end().min(block.end).dwords().0;
         for dword in next..end {
-            ir += &format!(
-                "  %d{dword} = extractelement {vector} {value}, i32 {}\n",
-                dword - load.offset.dwords().0
-            );
+            let index = dword - load.offset.dwords().0;
+            ir += &match load.width.0 {
+                1 => format!("  %d{dword} = bitcast i32 {value} to i32\n"),
+                _ => format!("  %d{dword} = extractelement {vector} {value}, i32 {index}\n"),
+            };
         }
         next = end;
     }

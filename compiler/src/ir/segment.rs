@@ -21,12 +21,24 @@ pub(crate) fn read_from_registers(module: &Module<'_>, body: Value, end: Offset)
             continue;
         }
         let builder = Builder::before(context, load);
-        let address = builder.offset(registers, word.constant(offset));
+        let mut address = builder.offset(registers, word.constant(offset));
+        // The copy is written 8 bytes at a time, and a load across two of those would keep it in
+        // memory. A `memcpy` can be split.
+        let size = layout.store_size(load.type_of()) as i64;
+        if offset % 8 + size > 8 {
+            let start = body.instructions().next().expect("the body holds this load");
+            let joined = Builder::before(context, start).alloca(load.type_of());
+            builder.memcpy(joined, address, word.constant(size));
+            address = joined;
+        }
         load.replace_uses(if load.type_of().kind() == TypeKind::Pointer {
             builder.call(
                 module.declare(GLOBAL, context.pointer(0), &[word]),
                 &[builder.load(word, address, 1)],
             )
+        } else if load.type_of().kind() == TypeKind::Vector {
+            // Only an integer can be put together from pieces that cut through elements.
+            builder.bit_cast(builder.load(context.int(8 * size as u32), address, 1), load.type_of())
         } else {
             builder.load(load.type_of(), address, 1)
         });

@@ -16,6 +16,7 @@ handle!(BuilderRef {
     fn load(content: Type, pointer: Value, name: Name) -> Value = LLVMBuildLoad2;
     fn gep(element: Type, base: Value, indices: *const Value, count: u32, name: Name, flags: u32) -> Value = LLVMBuildGEPWithNoWrapFlags;
     fn pointer_cast(pointer: Value, to: Type, name: Name) -> Value = LLVMBuildPointerCast;
+    fn bit_cast(value: Value, to: Type, name: Name) -> Value = LLVMBuildBitCast;
     fn int_cast(value: Value, to: Type, signed: Bool, name: Name) -> Value = LLVMBuildIntCast2;
     fn binary(opcode: Opcode, left: Value, right: Value, name: Name) -> Value = LLVMBuildBinOp;
     fn compare(predicate: u32, left: Value, right: Value, name: Name) -> Value = LLVMBuildICmp;
@@ -75,6 +76,10 @@ impl Builder {
     /// Casts a pointer to the generic address space.
     pub fn generic(&self, pointer: Value) -> Value {
         self.0.pointer_cast(pointer, self.1.pointer(0), UNNAMED)
+    }
+
+    pub fn bit_cast(&self, value: Value, to: Type) -> Value {
+        self.0.bit_cast(value, to, UNNAMED)
     }
 
     pub fn sign_extend(&self, value: Value, to: Type) -> Value {

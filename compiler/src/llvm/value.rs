@@ -19,7 +19,7 @@ macro_rules! numbered {
 }
 
 numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
-numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12 });
+numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
     Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Call = 45, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60

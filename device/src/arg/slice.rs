@@ -1,6 +1,6 @@
 //! Buffers that a kernel reads.
 
-use crate::{DeviceSlice, KernelArg, Packer, Plain, Unpacker};
+use crate::{Access, DeviceSlice, KernelArg, Packer, Plain, Unpacker};
 use kernarg_abi::Shape;
 
 // SAFETY: an address and a length. The host's shared borrow keeps writers away, and plain data
@@ -13,7 +13,7 @@ unsafe impl<T: Plain> KernelArg for &[T] {
     #[inline(always)]
     unsafe fn pack(host: &Self::Host<'_>, to: &mut Packer<'_>) {
         // SAFETY: the caller vouches for the leaves.
-        unsafe { to.buffer(host.raw()) }
+        unsafe { to.buffer(host.raw(), Access::Read) }
     }
 
     #[inline(always)]

@@ -1,0 +1,122 @@
+//! A struct or an enum as it was written.
+
+use crate::errors::Errors;
+use crate::generics::add_bounds;
+use crate::types::refuse_unsupported;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{format_ident, quote};
+use syn::{Data, DeriveInput, Fields, Generics, Ident, Meta};
+
+const INTEGERS: &[&str] =
+    &["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
+
+pub(super) struct Argument<'a> {
+    pub input: &'a DeriveInput,
+    /// With the bounds that make the fields arguments.
+    pub generics: Generics,
+    /// A struct has one, without a name.
+    pub variants: Vec<Variant<'a>>,
+    /// The words in its `repr` attributes.
+    reprs: Vec<Ident>,
+}
+
+pub(super) struct Variant<'a> {
+    pub name: Option<&'a Ident>,
+    pub fields: &'a Fields,
+}
+
+impl<'a> Argument<'a> {
+    pub fn new(input: &'a DeriveInput, errors: &mut Errors) -> Self {
+        let variants = match &input.data {
+            Data::Struct(data) => vec![Variant { name: None, fields: &data.fields }],
+            Data::Enum(data) => {
+                if data.variants.is_empty() {
+                    errors
+                        .at(&input.ident, "an enum without variants has no value to pass: add one");
+                }
+                data.variants
+                    .iter()
+                    .map(|variant| Variant { name: Some(&variant.ident), fields: &variant.fields })
+                    .collect()
+            }
+            Data::Union(data) => {
+                errors.at(
+                    data.union_token,
+                    "a union does not say which bytes hold a value: use an enum, or `PodArg<T>`",
+                );
+                Vec::new()
+            }
+        };
+        let types = || variants.iter().flat_map(|variant| variant.fields).map(|field| &field.ty);
+        for ty in types() {
+            refuse_unsupported(ty, errors);
+        }
+        let mut generics = input.generics.clone();
+        add_bounds(&mut generics, types());
+        let reprs = input.attrs.iter().filter_map(|attribute| match &attribute.meta {
+            Meta::List(list) if list.path.is_ident("repr") => Some(list.tokens.clone()),
+            _ => None,
+        });
+        let reprs = reprs.flatten().filter_map(|token| match token {
+            TokenTree::Ident(word) => Some(word),
+            _ => None,
+        });
+        Self { input, generics, reprs: reprs.collect(), variants }
+    }
+
+    pub fn borrows(&self) -> bool {
+        self.generics.lifetimes().next().is_some()
+    }
+
+    pub fn is_enum(&self) -> bool {
+        matches!(self.input.data, Data::Enum(_))
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.reprs.iter().any(|word| word == "packed")
+    }
+
+    /// The name of the type that `launch` takes.
+    pub fn host_name(&self) -> Ident {
+        if self.borrows() {
+            format_ident!("{}Host", self.input.ident)
+        } else {
+            self.input.ident.clone()
+        }
+    }
+
+    /// The type of an enum's tag, and its value for each variant. An enum that C could declare
+    /// travels as C would pass it, and any other as the variant's index.
+    pub fn tags(&self) -> (Ident, Vec<TokenStream>) {
+        let named = |name| Ident::new(name, Span::call_site());
+        let declared =
+            self.reprs.iter().find(|word| INTEGERS.iter().any(|integer| word == integer)).cloned();
+        let declared =
+            declared.or_else(|| self.reprs.iter().any(|word| word == "C").then(|| named("i32")));
+        match declared {
+            Some(ty)
+                if self.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit)) =>
+            {
+                let names = self.variants.iter().map(|variant| variant.name);
+                let values =
+                    names.map(|name| quote!(Self::#name as ::core::primitive::#ty)).collect();
+                (ty, values)
+            }
+            _ => {
+                let ty = named(if self.variants.len() <= 256 { "u8" } else { "u32" });
+                let values = (0..self.variants.len())
+                    .map(|index| quote!(#index as ::core::primitive::#ty))
+                    .collect();
+                (ty, values)
+            }
+        }
+    }
+}
+
+impl Variant<'_> {
+    /// Its path in the type `owner`.
+    pub fn path(&self, owner: &Ident) -> TokenStream {
+        let name = self.name.iter();
+        quote!(#owner #(::#name)*)
+    }
+}

@@ -1,0 +1,189 @@
+//! Gets a kernel's GPU code from the compiler into the expansion.
+//!
+//! In the compiler's child process a kernel exports itself. In the user's rustc it becomes a
+//! `static CODE`, with what the child's export was compiled to.
+
+use crate::errors::Errors;
+use kernarg_abi::Target;
+use kernarg_compiler::{self as compiler, Build, BuiltKernel, TARGETS_VARIABLE};
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Ident, Token, Type};
+
+/// One kernel, or one instance of a generic one.
+pub(crate) struct Instance<'a> {
+    pub ty: &'a Type,
+    /// The tokens that define it.
+    pub source: &'a str,
+    pub span: Span,
+}
+
+/// The configured targets. A mistake in them is reported once.
+pub(crate) fn targets(errors: &mut Errors) -> Vec<Target> {
+    static REPORTED: AtomicBool = AtomicBool::new(false);
+    compiler::configured_targets().unwrap_or_else(|error| {
+        if !REPORTED.swap(true, Ordering::Relaxed) {
+            errors.at(TokenStream::new(), error);
+        }
+        Vec::new()
+    })
+}
+
+/// The targets as a constant slice.
+pub(crate) fn target_list(targets: &[Target]) -> TokenStream {
+    let targets = targets.iter().map(|&target| target_path(target));
+    quote!(&[#(#targets),*])
+}
+
+fn target_path(target: Target) -> TokenStream {
+    let variant = Ident::new(&format!("{target:?}"), Span::call_site());
+    quote!(::kernarg::Target::#variant)
+}
+
+impl Instance<'_> {
+    /// Items that define `static __KERNARG_CODE`.
+    pub fn code(&self, targets: &[Target]) -> TokenStream {
+        let start = self.span.start();
+        let identity =
+            (self.source, self.ty.to_token_stream().to_string(), start.line, start.column);
+        let key = format!("{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(identity));
+        let site = quote!(::core::module_path!(), ":", ::core::line!(), ":", ::core::column!());
+        if compiler::is_child() {
+            let (ty, name, absent) = (self.ty, self.name(), absent("it is being built"));
+            return quote! {
+                #absent
+                #[used]
+                #[unsafe(link_section = "kernarg_exports")]
+                static __KERNARG_EXPORT: ::kernarg::__private::Export =
+                    ::kernarg::__private::Export::new::<#ty>(::core::concat!(#key, "\n", #site, "\n", #name));
+            };
+        }
+        static BUILD: OnceLock<Build> = OnceLock::new();
+        let code = match BUILD.get_or_init(|| compiler::build(targets)) {
+            Build::Skipped(reason) => absent(reason),
+            Build::Failed(error) => self.fail_late(error),
+            Build::Done(kernels) => {
+                let candidates: Vec<_> = kernels.iter().filter(|built| built.key == key).collect();
+                self.choose(&candidates, &site).unwrap_or_else(|error| {
+                    let (message, absent) = (
+                        format!("`{}` cannot be built for a GPU: {error}", self.name()),
+                        absent(""),
+                    );
+                    quote_spanned!(self.span=> ::core::compile_error!(#message); #absent)
+                })
+            }
+        };
+        // Cargo builds the crate again when either of these changes.
+        let manifest = compiler::manifest_path().and_then(|path| path.to_str().map(String::from));
+        let manifest = manifest.iter();
+        quote! {
+            const _: ::core::option::Option<&str> = ::core::option_env!(#TARGETS_VARIABLE);
+            #(const _: &[u8] = ::core::include_bytes!(#manifest);)*
+            #code
+        }
+    }
+
+    /// The same, in a block that registers the code for an instance of a generic kernel.
+    pub fn registered(&self, targets: &[Target]) -> TokenStream {
+        let (ty, code, list) = (self.ty, self.code(targets), target_list(targets));
+        let check = quote_spanned!(self.span=> ::kernarg::__private::check::all(::kernarg::__private::Planned::<#ty>::LAYOUT, #list));
+        quote! {
+            const _: () = {
+                #code
+                ::kernarg::__private::submit!(::kernarg::__private::Instance::new::<#ty>(&__KERNARG_CODE));
+                #check
+            };
+        }
+    }
+
+    fn name(&self) -> String {
+        self.ty
+            .to_token_stream()
+            .to_string()
+            .replace("r#", "")
+            .replace([' ', '\n'], "")
+            .replace(',', ", ")
+    }
+
+    /// Reports a failure only if rustc finds no error of its own, which is its usual cause.
+    fn fail_late(&self, error: &str) -> TokenStream {
+        static REPORTED: AtomicBool = AtomicBool::new(false);
+        let absent = absent("building it failed");
+        if REPORTED.swap(true, Ordering::Relaxed) {
+            return absent;
+        }
+        let fail = quote_spanned!(self.span=> const { ::core::panic!("{}", #error) });
+        quote! {
+            #absent
+            fn __kernarg_fail<T>() { #fail }
+            #[used]
+            static __KERNARG_FAIL: fn() = __kernarg_fail::<()>;
+        }
+    }
+
+    /// A macro can write the same tokens in several places, which only rustc can tell apart.
+    fn choose(
+        &self,
+        candidates: &[&BuiltKernel],
+        site: &TokenStream,
+    ) -> Result<TokenStream, String> {
+        if candidates.is_empty() {
+            return Ok(
+                self.fail_late("a kernel was expanded differently when its GPU code was built")
+            );
+        }
+        let differ = |a: &BuiltKernel, b: &BuiltKernel| a.site == b.site && a.code != b.code;
+        if candidates.iter().any(|a| candidates.iter().any(|b| differ(a, b))) {
+            return Err(
+                "one macro call defines it twice in a module: name the two differently".into()
+            );
+        }
+        let built =
+            candidates.iter().map(|built| embedded(built)).collect::<Result<Vec<_>, _>>()?;
+        let ty = self.ty;
+        let code = quote_spanned!(self.span=> ::kernarg::__private::Code::choose::<#ty>);
+        Ok(quote! {
+            static __KERNARG_CODE: ::kernarg::__private::Code = #code(::core::concat!(#site), &[#(#built),*]);
+        })
+    }
+}
+
+fn absent(reason: &str) -> TokenStream {
+    quote!(static __KERNARG_CODE: ::kernarg::__private::Code = ::kernarg::__private::Code::absent(#reason);)
+}
+
+fn embedded(built: &BuiltKernel) -> Result<TokenStream, String> {
+    let BuiltKernel { site, fingerprint, .. } = built;
+    let compiler::Code { symbol, objects, faults } = built.code.as_ref()?;
+    let objects = objects.iter().filter_map(|object| {
+        let (target, bytes) =
+            (target_path(Target::from_name(&object.target)?), Literal::byte_string(&object.bytes));
+        Some(quote!((#target, #bytes)))
+    });
+    let faults = faults.iter().map(|compiler::FaultSite { cause, file, line }| {
+        quote!(::kernarg::__private::FaultSite { cause: #cause, file: #file, line: #line })
+    });
+    Ok(quote!(::kernarg::__private::Built {
+        site: #site,
+        fingerprint: #fingerprint,
+        symbol: #symbol,
+        objects: &[#(#objects),*],
+        faults: &[#(#faults),*],
+    }))
+}
+
+pub(crate) fn instantiate(input: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let kernels = errors.check(Punctuated::<Type, Token![,]>::parse_terminated.parse2(input));
+    let targets = targets(&mut errors);
+    let instances = kernels.iter().flatten().map(|ty| {
+        let span = crate::types::ends(ty).0;
+        Instance { ty, source: "", span }.registered(&targets)
+    });
+    quote!(#errors #(#instances)*)
+}

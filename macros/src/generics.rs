@@ -1,0 +1,115 @@
+//! Bounds and lifetimes of generic kernels and arguments.
+
+use crate::types::{last_name, qualified};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::visit::{self, Visit};
+use syn::visit_mut::VisitMut;
+use syn::{GenericParam, Generics, Ident, Lifetime, Type, WherePredicate, parse_quote};
+
+/// Adds what the type parameters need for `types` to be arguments. One that is only a marker,
+/// as in `PhantomData<T>`, need not be an argument itself.
+pub(crate) fn add_bounds<'a>(generics: &mut Generics, types: impl Iterator<Item = &'a Type>) {
+    let params: Vec<_> = generics.type_params().map(|param| param.ident.clone()).collect();
+    let mut passed = Passed { params: &params, found: Vec::new() };
+    types.for_each(|ty| passed.visit_type(ty));
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates
+        .extend(params.iter().map(|param| -> WherePredicate { parse_quote!(#param: 'static) }));
+    for ty in passed.found {
+        predicates.push(parse_quote!(#ty: ::kernarg::Plain));
+    }
+}
+
+/// Finds the type parameters, and their associated types, whose values travel.
+struct Passed<'a, 'p> {
+    params: &'p [Ident],
+    found: Vec<&'a Type>,
+}
+
+impl<'a> Visit<'a> for Passed<'a, '_> {
+    fn visit_type(&mut self, ty: &'a Type) {
+        match ty {
+            Type::Path(path) if path.qself.is_some() => {
+                if self.params.iter().any(|param| mentions(ty.to_token_stream(), param)) {
+                    self.found.push(ty);
+                }
+            }
+            Type::Path(path) if self.params.contains(&path.path.segments[0].ident) => {
+                self.found.push(ty);
+            }
+            Type::Ptr(_) => {}
+            _ if last_name(ty).is_some_and(|name| name == "PhantomData") => {}
+            _ => visit::visit_type(self, ty),
+        }
+    }
+
+    fn visit_expr(&mut self, _: &'a syn::Expr) {}
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        TokenTree::Ident(ident) => ident == *name,
+        _ => false,
+    })
+}
+
+/// Renames the lifetimes that some generics declare.
+pub(crate) struct Rename<'a> {
+    pub declared: &'a Generics,
+    pub to: Lifetime,
+}
+
+impl<'a> Rename<'a> {
+    pub fn erasing(declared: &'a Generics) -> Self {
+        Self { declared, to: parse_quote!('_) }
+    }
+
+    pub fn apply(&mut self, ty: &Type) -> Type {
+        let mut ty = ty.clone();
+        self.visit_type_mut(&mut ty);
+        ty
+    }
+
+    /// An item of `KernelArg`, for the renamed type.
+    pub fn argument(&mut self, ty: &Type, item: TokenStream) -> TokenStream {
+        qualified(&self.apply(ty), "KernelArg", item)
+    }
+}
+
+impl VisitMut for Rename<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if self.declared.lifetimes().any(|param| param.lifetime == *lifetime) {
+            lifetime.ident = Ident::new(&self.to.ident.to_string(), lifetime.ident.span());
+        }
+    }
+}
+
+/// Parts a function's generics into those that make its instances, and the lifetimes, with every
+/// bound that names one.
+pub(crate) fn split_off_lifetimes(generics: &Generics) -> (Generics, Generics) {
+    let (mut instance, mut lifetimes) = (Generics::default(), Generics::default());
+    let mut predicates: Vec<WherePredicate> = Vec::new();
+    for mut param in generics.params.iter().cloned() {
+        if let GenericParam::Type(param) = &mut param {
+            let name = &param.ident;
+            let bounds = std::mem::take(&mut param.bounds).into_iter();
+            predicates
+                .extend(bounds.map(|bound| -> WherePredicate { parse_quote!(#name: #bound) }));
+        }
+        match param {
+            GenericParam::Lifetime(_) => lifetimes.params.push(param),
+            _ => instance.params.push(param),
+        }
+    }
+    predicates.extend(generics.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+    for predicate in predicates {
+        let mut renamed = predicate.clone();
+        Rename::erasing(generics).visit_where_predicate_mut(&mut renamed);
+        let has_lifetime = quote!(#renamed).to_string() != quote!(#predicate).to_string();
+        let owner = if has_lifetime { &mut lifetimes } else { &mut instance };
+        owner.make_where_clause().predicates.push(predicate);
+    }
+    (instance, lifetimes)
+}

@@ -1,0 +1,217 @@
+//! The code that a valid kernel becomes.
+
+use super::launch::launch;
+use super::model::{Kernel, Param};
+use super::options::{Layout, Workgroup};
+use super::uses;
+use crate::embed::{self, Instance};
+use crate::types::ends;
+use kernarg_abi::Target;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Attribute, Ident, parse_quote};
+
+/// Turns preload off for a whole build.
+const PRELOAD_VARIABLE: &str = "KERNARG_PRELOAD";
+
+pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> TokenStream {
+    let name = kernel.name();
+    let (generics, arguments, bounds) = kernel.generics.split_for_impl();
+    let (declaration, body, signature) = (declaration(kernel), body(kernel), signature(kernel));
+    let (products, launch, checks) = (products(kernel), launch(kernel), checks(kernel, targets));
+    let from = Ident::new("from", Span::mixed_site());
+    let unpacked = kernel.params.iter().map(|param| {
+        let unpack = param.item(quote!(unpack));
+        quote_spanned!(ends(&param.ty).1=> #unpack(#from))
+    });
+    let (find_code, code) = if kernel.is_generic() {
+        let instances = kernel.options.instances.iter().flat_map(|instances| &instances.list);
+        let registered = instances.map(|instance| {
+            let span = ends(&instance.args).0;
+            Instance { ty: &parse_quote!(#name #instance), source, span }.registered(targets)
+        });
+        (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
+    } else {
+        let code = Instance { ty: &parse_quote!(#name), source, span: name.span() }.code(targets);
+        (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
+    };
+    let list = embed::target_list(targets);
+    quote! {
+        #declaration
+        const _: () = {
+            impl #generics #name #arguments #bounds {
+                #body
+                #products
+                #launch
+            }
+
+            unsafe impl #generics ::kernarg::__private::Kernel for #name #arguments #bounds {
+                const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
+
+                #[inline(always)]
+                #[allow(unused_unsafe, unused_variables)]
+                unsafe fn run(#from: &mut ::kernarg::__private::Unpacker<'_>) {
+                    unsafe { Self::body(#(#unpacked),*) }
+                }
+            }
+
+            impl #generics ::kernarg::__private::Launch for #name #arguments #bounds {
+                const TARGETS: &'static [::kernarg::Target] = #list;
+
+                #[inline(always)]
+                fn code() -> ::core::option::Option<&'static ::kernarg::__private::Code> {
+                    #find_code
+                }
+            }
+
+            #code
+        };
+    }
+}
+
+/// Whether an attribute of the function describes the kernel, and not its body.
+fn is_outer(attribute: &Attribute) -> bool {
+    matches!(attribute.style, syn::AttrStyle::Outer)
+        && ["doc", "deprecated"].iter().any(|name| attribute.path().is_ident(name))
+}
+
+pub(super) fn declaration(kernel: &Kernel) -> TokenStream {
+    let (name, visibility, generics) = (kernel.name(), &kernel.function.vis, &kernel.generics);
+    let attributes = kernel.function.attrs.iter().filter(|attribute| is_outer(attribute));
+    let (types, bounds) =
+        (generics.type_params().map(|param| &param.ident), &generics.where_clause);
+    quote! {
+        #(#attributes)*
+        #[allow(non_camel_case_types, dead_code)]
+        #visibility struct #name #generics #bounds {
+            _instance: ::core::marker::PhantomData<fn(#(&#types),*)>,
+        }
+    }
+}
+
+pub(super) fn safety(kernel: &Kernel) -> Option<TokenStream> {
+    kernel.is_unsafe().then(|| quote!(unsafe))
+}
+
+fn body(kernel: &Kernel) -> TokenStream {
+    let mut function = kernel.function.clone();
+    function.attrs.retain(|attribute| !is_outer(attribute) && !attribute.path().is_ident("inline"));
+    function.vis = syn::Visibility::Inherited;
+    function.sig.ident = Ident::new("body", Span::call_site());
+    function.sig.generics = kernel.lifetimes.clone();
+    // The compiler's messages show chains of calls, which start here.
+    let inline = if kernarg_compiler::is_child() { quote!(never) } else { quote!(always) };
+    quote! {
+        #[inline(#inline)]
+        #[allow(clippy::too_many_arguments)]
+        #function
+    }
+}
+
+fn workgroup(kernel: &Kernel) -> TokenStream {
+    match &kernel.options.workgroup {
+        None => quote!(::kernarg::__private::Workgroup::DEFAULT),
+        Some(Workgroup::Dynamic) => quote!(::kernarg::__private::Workgroup::Dynamic),
+        Some(Workgroup::Fixed(size)) => quote!(::kernarg::__private::fixed_workgroup(#size)),
+    }
+}
+
+fn signature(kernel: &Kernel) -> TokenStream {
+    let (options, name) = (&kernel.options, kernel.name().unraw().to_string());
+    let params = kernel.params.iter().enumerate().map(|(index, param)| {
+        let (name, shape, short_lengths) =
+            (param_name(index, param), param.item(quote!(SHAPE)), param.short_lengths);
+        let hint = match (&param.preload, &param.lazy) {
+            (Some(_), _) => quote!(Preload),
+            (_, Some(_)) => quote!(Lazy),
+            _ => quote!(None),
+        };
+        let same_length = match param.same_length.as_ref().and_then(|other| kernel.find(other)) {
+            Some(other) => quote!(Some(#other)),
+            None => quote!(None),
+        };
+        quote!(::kernarg::__private::Param {
+            name: #name,
+            shape: #shape,
+            hint: ::kernarg::__private::Hint::#hint,
+            short_lengths: #short_lengths,
+            same_length: ::core::option::Option::#same_length,
+        })
+    });
+    let uses::Uses { list, opaque } = uses::of(kernel);
+    let order = if options.layout == Layout::C { quote!(Declared) } else { quote!(Ranked) };
+    let (workgroup, preload, short_lengths) =
+        (workgroup(kernel), options.preload != Some(false), options.len.is_some());
+    quote!(&::kernarg::__private::Signature {
+        name: #name,
+        params: &[#(#params),*],
+        uses: &[#(#list),*],
+        opaque: #opaque,
+        workgroup: #workgroup,
+        order: ::kernarg::__private::Order::#order,
+        preload: #preload && ::kernarg::__private::check::preload_switch(::core::option_env!(#PRELOAD_VARIABLE)),
+        short_lengths: #short_lengths,
+    })
+}
+
+fn param_name(index: usize, param: &Param) -> String {
+    param.ident().map_or_else(|| format!("_{index}"), |ident| ident.unraw().to_string())
+}
+
+/// The limits that only rustc can check, each reported at the tokens that it concerns.
+fn checks(kernel: &Kernel, targets: &[Target]) -> TokenStream {
+    let (name, targets) = (kernel.name(), embed::target_list(targets));
+    let layout = quote!(::kernarg::__private::Planned::<#name>::LAYOUT);
+    let check = |at: &dyn ToTokens, function: &str, args: TokenStream| {
+        let (first, last) = ends(at);
+        let call = quote_spanned!(last=> (#args));
+        let function = Ident::new(function, first);
+        let path = quote_spanned!(first=> ::kernarg::__private::check::#function);
+        quote!(const _: () = #path #call;)
+    };
+    let mut checks = check(name, "kernel", layout.clone());
+    if let Some(Workgroup::Fixed(size)) = &kernel.options.workgroup {
+        checks.extend(check(size, "workgroup", quote!(#layout.frame.workgroup)));
+    }
+    for (index, param) in kernel.params.iter().enumerate() {
+        if param.builtin
+            || param.preload.is_some()
+            || param.short_lengths
+            || param.same_length.is_some()
+        {
+            checks.extend(check(&param.pattern, "param", quote!(#layout, #index, #targets)));
+        }
+    }
+    checks
+}
+
+fn products(kernel: &Kernel) -> TokenStream {
+    let visibility = &kernel.function.vis;
+    let target = Ident::new("target", Span::mixed_site());
+    quote! {
+        /// Where each argument lies in the kernarg segment.
+        #[allow(dead_code)]
+        #visibility const LAYOUT: ::kernarg::Layout<'static> = *::kernarg::__private::Planned::<Self>::LAYOUT;
+
+        /// Which arguments arrive in which registers, and how the rest are loaded.
+        #[allow(dead_code)]
+        #visibility const fn plan(#target: ::kernarg::Target) -> ::kernarg::Plan<'static> {
+            ::kernarg::Plan::new(Self::LAYOUT, #target)
+        }
+
+        /// The assembly that fetches the arguments.
+        #[inline]
+        #[allow(dead_code)]
+        #visibility const fn prologue(#target: ::kernarg::Target) -> &'static str {
+            ::kernarg::__private::Planned::<Self>::prologue(#target)
+        }
+
+        /// The embedded code, if this target was built.
+        #[inline]
+        #[allow(dead_code)]
+        #visibility fn code_object(#target: ::kernarg::Target) -> ::core::option::Option<&'static [u8]> {
+            <Self as ::kernarg::__private::Launch>::code()?.object(#target)
+        }
+    }
+}

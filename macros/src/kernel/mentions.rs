@@ -1,0 +1,94 @@
+//! Every mention of a parameter in a body. What none of them covers is dropped from the layout,
+//! so this errs towards a mention: it ignores shadowing, and gives up on whatever it cannot read.
+
+use super::model::{Kernel, is_lint_level};
+use super::uses::{Step, Use, macro_arguments};
+use proc_macro2::{TokenStream, TokenTree};
+use syn::visit::{self, Visit};
+use syn::{Attribute, Expr, Ident, Macro};
+
+pub(super) struct Mentions<'k> {
+    kernel: &'k Kernel,
+    pub found: Vec<Use>,
+    /// The body holds code that cannot be seen, which may name any parameter.
+    pub opaque: bool,
+}
+
+impl<'k> Mentions<'k> {
+    pub fn of(kernel: &'k Kernel) -> Self {
+        let mut mentions = Self { kernel, found: Vec::new(), opaque: false };
+        kernel.function.attrs.iter().for_each(|attribute| mentions.visit_attribute(attribute));
+        mentions.visit_block(&kernel.function.block);
+        let patterns = kernel.params.iter().enumerate().filter(|(_, param)| {
+            param.ident().is_none() && !matches!(param.pattern, syn::Pat::Wild(_))
+        });
+        mentions.found.extend(patterns.map(|(param, _)| Use::whole(param)));
+        mentions
+    }
+
+    /// Hygiene lets two parameters have one name.
+    fn note(&mut self, name: &Ident, path: &[Step]) {
+        let named = self.kernel.params.iter().enumerate().filter(|(_, param)| param.is_named(name));
+        self.found.extend(named.map(|(param, _)| Use { path: path.to_vec(), ..Use::whole(param) }));
+    }
+
+    fn scan(&mut self, tokens: TokenStream) {
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) => self.scan(group.stream()),
+                TokenTree::Ident(name) => self.note(&name, &[]),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The variable that an expression is a part of, and the way to that part.
+fn place(expr: &Expr) -> Option<(&Ident, Vec<Step>)> {
+    match expr {
+        Expr::Path(path) if path.attrs.is_empty() => Some((path.path.get_ident()?, Vec::new())),
+        Expr::Group(group) if group.attrs.is_empty() => place(&group.expr),
+        Expr::Paren(paren) if paren.attrs.is_empty() => place(&paren.expr),
+        _ => {
+            let (base, step) = Step::last_of(expr)?;
+            let (name, mut path) = place(base)?;
+            path.push(step);
+            Some((name, path))
+        }
+    }
+}
+
+impl Visit<'_> for Mentions<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match (place(expr), expr) {
+            (Some((name, path)), _) => self.note(name, &path),
+            (_, Expr::Verbatim(_)) => self.opaque = true,
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    fn visit_pat(&mut self, pattern: &syn::Pat) {
+        self.opaque |= matches!(pattern, syn::Pat::Verbatim(_));
+        visit::visit_pat(self, pattern);
+    }
+
+    fn visit_macro(&mut self, call: &Macro) {
+        self.opaque = true;
+        match macro_arguments(call) {
+            Some(arguments) => arguments.iter().for_each(|argument| self.visit_expr(argument)),
+            None => self.scan(call.tokens.clone()),
+        }
+    }
+
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        let inert = ["doc", "cfg", "inline", "deprecated"]
+            .iter()
+            .any(|name| attribute.path().is_ident(name));
+        self.opaque |= !inert && !is_lint_level(attribute);
+    }
+
+    /// An item cannot name a local, unless it is a macro.
+    fn visit_item(&mut self, item: &syn::Item) {
+        self.opaque |= matches!(item, syn::Item::Macro(_) | syn::Item::Verbatim(_));
+    }
+}

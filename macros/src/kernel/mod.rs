@@ -1,0 +1,38 @@
+//! `#[kernel]`.
+
+mod expand;
+mod fallback;
+mod launch;
+mod mentions;
+mod model;
+mod options;
+mod uses;
+mod validate;
+
+use crate::embed;
+use crate::errors::Errors;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let source = format!("{options} {item}");
+    let function = match syn::parse2(item.clone()) {
+        Ok(syn::Item::Fn(function)) => function,
+        // rustc has reported the syntax error.
+        Err(_) => return item,
+        Ok(_) => {
+            errors.at(TokenStream::new(), "`#[kernel]` goes on a function with a body");
+            return quote!(#errors #item);
+        }
+    };
+    let kernel = model::Kernel::new(options, function, &mut errors);
+    validate::kernel(&kernel, &mut errors);
+    let targets = embed::targets(&mut errors);
+    if errors.is_empty() {
+        expand::kernel(&kernel, &source, &targets)
+    } else {
+        let stubs = fallback::stubs(&kernel);
+        quote!(#errors #stubs)
+    }
+}

@@ -1,0 +1,115 @@
+//! The options of `#[kernel(…)]`.
+
+use darling::ast::NestedMeta;
+use darling::{Error, FromMeta};
+use proc_macro2::TokenStream;
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{AngleBracketedGenericArguments, Expr, GenericArgument, Lit, Meta, Token, parse_quote};
+
+#[derive(Default, FromMeta)]
+#[darling(default)]
+pub(super) struct Options {
+    pub workgroup: Option<Workgroup>,
+    pub layout: Layout,
+    pub preload: Option<bool>,
+    pub len: Option<ShortLengths>,
+    pub instances: Option<Instances>,
+}
+
+impl Options {
+    pub fn parse(tokens: TokenStream) -> darling::Result<Self> {
+        Self::from_list(&NestedMeta::parse_meta_list(tokens)?)
+    }
+}
+
+/// A name, whether it is written bare or as a string.
+fn word(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Group(group) => word(&group.expr),
+        Expr::Path(path) => path.path.get_ident().map(ToString::to_string),
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
+        _ => None,
+    }
+}
+
+pub(super) enum Workgroup {
+    Fixed(Box<Expr>),
+    Dynamic,
+}
+
+impl FromMeta for Workgroup {
+    fn from_meta(meta: &Meta) -> darling::Result<Self> {
+        let Meta::NameValue(setting) = meta else {
+            let usage = "write `workgroup = 256`, `workgroup = [16, 16]` or `workgroup = dynamic`";
+            return Err(Error::custom(usage).with_span(meta));
+        };
+        Ok(match &setting.value {
+            value if word(value).is_some_and(|word| word == "dynamic" || word == "Dynamic") => {
+                Self::Dynamic
+            }
+            Expr::Tuple(tuple) => {
+                let sizes = &tuple.elems;
+                Self::Fixed(syn::parse_quote_spanned!(tuple.paren_token.span.join()=> [#sizes]))
+            }
+            value => Self::Fixed(Box::new(value.clone())),
+        })
+    }
+}
+
+#[derive(Default, PartialEq)]
+pub(super) enum Layout {
+    #[default]
+    Ranked,
+    C,
+}
+
+impl FromMeta for Layout {
+    fn from_expr(expr: &Expr) -> darling::Result<Self> {
+        match word(expr).map(|word| word.to_lowercase()).as_deref() {
+            Some("c") => Ok(Self::C),
+            Some("ranked") => Ok(Self::Ranked),
+            _ => {
+                Err(Error::custom(r#"the layouts are "ranked", the default, and "c""#)
+                    .with_span(expr))
+            }
+        }
+    }
+}
+
+pub(super) struct ShortLengths;
+
+impl FromMeta for ShortLengths {
+    fn from_expr(expr: &Expr) -> darling::Result<Self> {
+        match word(expr).as_deref() {
+            Some("u32") => Ok(Self),
+            _ => Err(Error::custom("write `len = u32` for 32-bit lengths, or nothing for 64")
+                .with_span(expr)),
+        }
+    }
+}
+
+pub(super) struct Instances {
+    pub meta: Meta,
+    pub list: Vec<AngleBracketedGenericArguments>,
+}
+
+impl FromMeta for Instances {
+    fn from_meta(meta: &Meta) -> darling::Result<Self> {
+        fn instance(input: ParseStream<'_>) -> syn::Result<AngleBracketedGenericArguments> {
+            if input.peek(Token![<]) {
+                return input.parse();
+            }
+            let only: GenericArgument = input.parse()?;
+            Ok(parse_quote!(<#only>))
+        }
+        let Meta::List(list) = meta else {
+            return Err(Error::custom("write a list, as in `instances(<f32, 4>, <f64, 2>)`")
+                .with_span(meta));
+        };
+        let list = list.parse_args_with(|input: ParseStream<'_>| {
+            Punctuated::<_, Token![,]>::parse_terminated_with(input, instance)
+        })?;
+        Ok(Self { meta: meta.clone(), list: list.into_iter().collect() })
+    }
+}

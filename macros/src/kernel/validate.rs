@@ -1,0 +1,77 @@
+//! The mistakes that syntax alone shows.
+
+use super::model::{Kernel, Param};
+use super::options::Layout;
+use crate::errors::Errors;
+use crate::types::peel;
+use syn::{ReturnType, Type};
+
+pub(super) fn kernel(kernel: &Kernel, errors: &mut Errors) {
+    let signature = &kernel.function.sig;
+    if let Some(token) = &signature.asyncness {
+        errors.at(token, "a kernel cannot be `async`: remove it, as a launch does not block");
+    }
+    if let Some(token) = &signature.constness {
+        errors.at(token, "a kernel cannot be `const`: remove it");
+    }
+    if let Some(abi) = &signature.abi {
+        errors.at(
+            abi,
+            r#"a kernel has its own ABI: for C's argument order, write `#[kernel(layout = "c")]`"#,
+        );
+    }
+    if let Some(variadic) = &signature.variadic {
+        errors.at(variadic, "a kernel cannot be variadic: take an array or a slice");
+    }
+    if let ReturnType::Type(_, ty) = &signature.output
+        && !matches!(peel(ty), Type::Tuple(unit) if unit.elems.is_empty())
+    {
+        errors.at(ty, "a kernel returns nothing: write results through an `Each<T>` parameter");
+    }
+    if let Some(instances) = &kernel.options.instances {
+        let expected = kernel.generics.params.len();
+        if expected == 0 {
+            errors.at(
+                &instances.meta,
+                "this kernel has no type or const parameter: remove `instances`",
+            );
+        }
+        for instance in
+            instances.list.iter().filter(|instance| expected > 0 && instance.args.len() != expected)
+        {
+            errors.at(&instance.args, format!("an instance gives all {expected} of the kernel's type and const parameters, between `<` and `>`"));
+        }
+    }
+    kernel.params.iter().for_each(|each| param(kernel, each, errors));
+}
+
+fn param(kernel: &Kernel, param: &Param, errors: &mut Errors) {
+    if let Some(hint) = param.lazy.as_ref().or(param.preload.as_ref()) {
+        let problem = if param.builtin {
+            Some("the launcher does not pass a built-in: remove this attribute")
+        } else if param.lazy.is_some() && param.preload.is_some() {
+            Some("a parameter is either `#[preload]` or `#[lazy]`: remove one")
+        } else if param.lazy.is_some() && kernel.options.layout == Layout::C {
+            Some(r#"`layout = "c"` cannot move a parameter: declare it last instead"#)
+        } else if param.preload.is_some() && kernel.options.preload == Some(false) {
+            Some("this kernel has `preload = false`: remove that, or this attribute")
+        } else {
+            None
+        };
+        problem.inspect(|message| errors.at(hint, message));
+    }
+    match &param.same_length {
+        Some(other) if param.is_named(other) => {
+            errors.at(other, "name the other parameter that is as long as this one")
+        }
+        Some(other) if kernel.find(other).is_none() => {
+            let names: Vec<_> =
+                kernel.params.iter().filter_map(Param::ident).map(ToString::to_string).collect();
+            let guess =
+                kernarg_compiler::closest(&other.to_string(), names.iter().map(String::as_str));
+            let guess = guess.map(|guess| format!(": did you mean `{guess}`?")).unwrap_or_default();
+            errors.at(other, format!("the kernel has no parameter `{other}`{guess}"));
+        }
+        _ => {}
+    }
+}

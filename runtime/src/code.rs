@@ -1,0 +1,113 @@
+//! The GPU code that the build embedded for a kernel.
+
+use kernarg_abi::{Signature, Target, same_text};
+use kernarg_device::{Kernel, Planned, Unpacker};
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+/// A kernel with its code. `#[kernel]` implements this.
+pub trait Launch: Kernel {
+    /// The targets of the crate that defines it.
+    const TARGETS: &'static [Target];
+
+    /// Its code, unless it is an instance that nothing lists.
+    fn code() -> Option<&'static Code>;
+}
+
+/// A place where a kernel can panic.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct FaultSite {
+    pub cause: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+}
+
+/// What the compiler made of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Built {
+    /// Where the kernel was expanded.
+    pub site: &'static str,
+    /// That of the layout for which the code was built.
+    pub fingerprint: u64,
+    /// The kernel's name in its code objects.
+    pub symbol: &'static str,
+    /// The code objects.
+    pub objects: &'static [(Target, &'static [u8])],
+    /// A fault record holds an index into these, plus one.
+    pub faults: &'static [FaultSite],
+}
+
+/// A kernel's GPU code, or the reason why it has none.
+#[derive(Debug)]
+pub struct Code(pub(crate) Result<Built, &'static str>);
+
+impl Code {
+    /// No code, for this reason.
+    pub const fn absent(reason: &'static str) -> Self {
+        Self(Err(reason))
+    }
+
+    /// The candidate from `site`, which must have been built for the layout that the host packs.
+    #[track_caller]
+    pub const fn choose<K: Kernel>(site: &str, mut candidates: &[Built]) -> Self {
+        while let [built, rest @ ..] = candidates {
+            if same_text(built.site, site) {
+                assert!(
+                    built.fingerprint == Planned::<K>::LAYOUT.fingerprint(),
+                    "an argument's type had another layout when the GPU code was built: a macro or constant in it is not the same in each run of rustc"
+                );
+                return Self(Ok(*built));
+            }
+            candidates = rest;
+        }
+        panic!(
+            "this kernel was missing when the GPU code was built: a macro around it is not the same in each run of rustc"
+        )
+    }
+
+    /// The code object for `target`.
+    pub fn object(&self, target: Target) -> Option<&'static [u8]> {
+        self.0
+            .ok()?
+            .objects
+            .iter()
+            .find(|(built_for, _)| *built_for == target)
+            .map(|(_, bytes)| *bytes)
+    }
+}
+
+/// The code of one instance of a generic kernel.
+#[derive(Debug)]
+pub struct Instance(TypeId, &'static Code);
+
+inventory::collect!(Instance);
+
+impl Instance {
+    /// Gives `K` this code.
+    pub const fn new<K: Kernel>(code: &'static Code) -> Self {
+        Self(TypeId::of::<K>(), code)
+    }
+
+    /// The code that any crate gave `K`. Of several, the one with the most targets.
+    pub fn find<K: Kernel>() -> Option<&'static Code> {
+        static ALL: LazyLock<BTreeMap<TypeId, &'static Code>> = LazyLock::new(|| {
+            let mut all: Vec<_> = inventory::iter::<Instance>().collect();
+            all.sort_by_key(|Instance(_, code)| code.0.map_or(0, |built| built.objects.len()));
+            all.into_iter().map(|&Instance(kernel, code)| (kernel, code)).collect()
+        });
+        ALL.get(&TypeId::of::<K>()).copied()
+    }
+}
+
+/// Lends its layout to a kernel that failed to compile.
+#[derive(Debug)]
+pub struct Stub;
+
+// SAFETY: it has no parameters.
+unsafe impl Kernel for Stub {
+    const SIGNATURE: &'static Signature<'static> = &Signature::new("", &[]);
+
+    unsafe fn run(_: &mut Unpacker<'_>) {}
+}
