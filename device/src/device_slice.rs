@@ -42,6 +42,8 @@ pub enum RangeError {
     Outside { start: usize, end: usize, len: usize },
     /// A size or a stride is too large for the argument that carries it.
     Over32Bits(usize),
+    /// The two sides of a copy differ in length.
+    Unequal { from: usize, to: usize },
 }
 
 impl fmt::Display for RangeError {
@@ -50,6 +52,7 @@ impl fmt::Display for RangeError {
             Self::Outside { start, end, len } => {
                 write!(f, "the range {start}..{end} is not within {len} elements")
             }
+            Self::Unequal { from, to } => write!(f, "cannot copy {from} elements over {to}"),
             Self::Over32Bits(size) => {
                 write!(f, "the size or stride {size} does not fit in 32 bits")
             }

@@ -1,12 +1,10 @@
 //! A place where kernels run.
 
 use crate::backend::Backend;
-use crate::{Buffer, Error, Plain, Result, cpu};
-use std::sync::{Arc, LazyLock};
-use std::{env, fmt};
-
-/// Overrides the choice of [`Device::best`].
-const DEVICE_VARIABLE: &str = "KERNARG_DEVICE";
+use crate::{Buffer, Plain, Result, discover};
+use bytemuck::Zeroable;
+use std::fmt;
+use std::sync::Arc;
 
 /// A GPU, or the CPU. Clones are the same device.
 #[derive(Clone)]
@@ -15,21 +13,36 @@ pub struct Device(pub(crate) Arc<dyn Backend>);
 impl Device {
     /// A GPU if there is one, else the CPU. `KERNARG_DEVICE` overrides the choice.
     pub fn best() -> Result<Self> {
-        match env::var(DEVICE_VARIABLE).unwrap_or_default().trim().to_lowercase().as_str() {
-            "" | "cpu" | "cpu:0" => Ok(Self::cpu()),
-            other => Err(Error::Device(format!("there is no device `{}`", other.escape_debug()))),
-        }
+        discover::best().map(Self)
     }
 
     /// The CPU.
     pub fn cpu() -> Self {
-        static CPU: LazyLock<Device> = LazyLock::new(|| Device(Arc::new(cpu::Cpu::new())));
-        CPU.clone()
+        Self(discover::cpu())
     }
 
     /// Copies `values` into a new buffer.
     pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
-        Buffer::upload(self, values)
+        // SAFETY: `write` fills it.
+        let mut buffer = unsafe { Buffer::uninit(self, values.len())? };
+        buffer.write(values).map(|()| buffer)
+    }
+
+    /// A new buffer of zeros.
+    pub fn zeros<T: Plain + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: this fills the buffer, and zero is a valid element.
+        unsafe {
+            let mut buffer = Buffer::<T>::uninit(self, len)?;
+            if let bytes @ 1.. = len * size_of::<T>() {
+                self.0.zero(buffer.as_mut_ptr().cast(), bytes)?;
+            }
+            Ok(buffer)
+        }
+    }
+
+    /// Waits for every launch.
+    pub fn synchronize(&self) -> Result<()> {
+        self.0.synchronize()
     }
 }
 

@@ -32,7 +32,17 @@ pub enum Error {
         /// The global id of one item that panicked.
         item: [usize; 3],
     },
-    /// A device is missing, or has failed.
+    /// A driver refused a call, or its device is full or lost.
+    #[error("{doing} failed: {name} ({code})")]
+    Driver {
+        /// What was asked of the driver.
+        doing: &'static str,
+        /// The driver's own name for the error, such as `hipErrorOutOfMemory`.
+        name: String,
+        /// Its number.
+        code: i32,
+    },
+    /// A device is missing, or cannot do what was asked.
     #[error("{0}")]
     Device(String),
     /// A range or a shape does not fit its buffer.

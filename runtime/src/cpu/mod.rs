@@ -6,7 +6,7 @@ mod pool;
 
 pub(crate) use entry::{Entry, entry};
 
-use crate::backend::{Backend, KernelRecord};
+use crate::backend::{Backend, Direction, KernelRecord};
 use crate::geometry::Geometry;
 use crate::{Error, Result};
 use entry::Task;
@@ -58,9 +58,19 @@ impl Backend for Cpu {
         unsafe { alloc::dealloc(memory.as_ptr(), aligned(layout)) }
     }
 
-    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, _: Direction) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
         unsafe { to.copy_from_nonoverlapping(from, bytes) };
+        Ok(())
+    }
+
+    unsafe fn zero(&self, at: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        unsafe { at.write_bytes(0, bytes) };
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<()> {
         Ok(())
     }
 
