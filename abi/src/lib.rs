@@ -45,7 +45,7 @@ pub use location::{Location, RegisterFile};
 pub use plan::{Entry, Plan};
 pub use shape::{Field, Kind, Leaf, Shape};
 pub use signature::{Hint, Order, Param, Signature, Step, Use};
-pub use target::{Chip, Syntax, Target};
+pub use target::{Chip, Family, Syntax, Target};
 pub use text::{Text, same_text};
 pub use units::{Dwords, Offset, Sgpr};
 

@@ -72,7 +72,7 @@ impl Entry {
     const fn block_from(&self, start: Offset) -> Option<Block> {
         let (eager_end, lazy_end) = (self.frame.eager_end.0, self.frame.lazy_end.0);
         let region_end = if start.0 < eager_end { eager_end } else { lazy_end };
-        if start.0 >= region_end {
+        if start.0 >= region_end || self.reads_in_place() {
             return None;
         }
         let first = self.load(start.0, region_end);

@@ -77,6 +77,9 @@ impl Entry {
         if !self.frame.inputs.has(input) {
             return Location::Nowhere;
         }
+        if self.reads_in_place() {
+            return self.locate_special_register(input);
+        }
         let (chip, file) = (self.target.chip(), RegisterFile::Vector);
         match input {
             Input::LocalId(axis) if chip.packed_item_ids => {
@@ -94,6 +97,20 @@ impl Entry {
             Input::QueuePtr => Location::scalar(self.user_sgpr(UserSgpr::QueuePtr), 0, 64),
             // LLVM has no way to enable the register that holds it.
             Input::ScratchSize => Location::Packet(Offset(24)),
+        }
+    }
+
+    /// PTX has no packets and no queues. Nothing is launched in clusters.
+    const fn locate_special_register(&self, input: Input) -> Location {
+        match input {
+            Input::LocalId(axis) => Location::Computed(["%tid.x", "%tid.y", "%tid.z"][axis]),
+            Input::WorkgroupId(axis) | Input::ClusterId(axis) => {
+                Location::Computed(["%ctaid.x", "%ctaid.y", "%ctaid.z"][axis])
+            }
+            Input::LaneId => Location::Computed("%laneid"),
+            Input::WaveSize => Location::Constant(self.target.chip().wave_size),
+            Input::DispatchId => Location::Computed("%gridid"),
+            Input::DispatchPtr | Input::QueuePtr | Input::ScratchSize => Location::Constant(0),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The state of a wave's registers when it enters a kernel.
 
 use crate::units::{max, min};
-use crate::{Dwords, Frame, Input, Layout, Location, Sgpr, Slot, Target};
+use crate::{Dwords, Family, Frame, Input, Layout, Location, Sgpr, Slot, Target};
 
 /// How a kernel is entered on one chip: what is in which register, and what is left to load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,9 +38,14 @@ impl Entry {
         Sgpr(next)
     }
 
-    /// The first register of the segment's address, if there is a segment.
+    /// Whether the body reads the segment where it lies, with no registers to plan and no loads.
+    pub const fn reads_in_place(&self) -> bool {
+        !matches!(self.target.family(), Family::Amd)
+    }
+
+    /// The first register of the segment's address, if one holds it.
     pub const fn kernarg_pointer(&self) -> Option<Sgpr> {
-        if self.frame.end.0 > 0 { Some(self.user_sgpr(UserSgpr::KernargPtr)) } else { None }
+        if self.frame.end.0 > 0 && !self.reads_in_place() { Some(self.user_sgpr(UserSgpr::KernargPtr)) } else { None }
     }
 
     /// The register that holds the segment's first dword, if any is preloaded.
@@ -71,7 +76,9 @@ impl Entry {
     /// The number of user registers, which the system registers follow.
     pub const fn user_sgprs(&self) -> usize {
         let count = self.first_preloaded().0 + self.preloaded().0;
-        if self.target.chip().pads_to_16 {
+        if self.reads_in_place() {
+            0
+        } else if self.target.chip().pads_to_16 {
             max(count, 16 - self.workgroup_ids_below(3))
         } else {
             count

@@ -22,7 +22,7 @@ enum Operands {
 impl Entry {
     /// Enough bytes for [`Entry::write_prologue`].
     pub const fn prologue_capacity(&self) -> usize {
-        LINE_BYTES * (12 + 4 * self.load_count())
+        LINE_BYTES * if self.reads_in_place() { 2 } else { 12 + 4 * self.load_count() }
     }
 
     /// Writes the whole prologue, ready to assemble: the fallback header, then each block.
@@ -30,6 +30,11 @@ impl Entry {
     /// Blocks take the registers after those that the dispatcher fills, and start again there
     /// when they run out.
     pub const fn write_prologue(&self, out: &mut Text<'_>) {
+        if self.reads_in_place() {
+            out.push("// nothing is loaded: the body reads its ").decimal(self.frame.end.0);
+            out.push(" bytes of parameters in place\n");
+            return;
+        }
         if self.has_header() {
             self.write_header(out);
         }

@@ -171,15 +171,18 @@ impl Display for Plan<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Plan { layout, entry } = self;
         let loads = entry.load_count();
-        write!(
-            f,
-            "{} on {}: {} of {} dwords preloaded, {loads} {}",
-            layout.signature.name,
-            entry.target,
-            entry.preloaded().0,
-            entry.frame.end.dwords().0,
-            if loads == 1 { "load" } else { "loads" },
-        )?;
+        write!(f, "{} on {}: ", layout.signature.name, entry.target)?;
+        if entry.reads_in_place() {
+            write!(f, "{} bytes of parameters, read in place", layout.size())?;
+        } else {
+            write!(
+                f,
+                "{} of {} dwords preloaded, {loads} {}",
+                entry.preloaded().0,
+                entry.frame.end.dwords().0,
+                if loads == 1 { "load" } else { "loads" },
+            )?;
+        }
         let mut row = |location: Location, offset: Option<usize>, name: &dyn Display| {
             match offset {
                 Some(offset) => write!(f, "\n  {offset:>6}  ")?,

@@ -12,11 +12,23 @@ pub struct Syntax {
     pub wait: &'static str,
 }
 
+/// A kind of GPU, with its own kind of code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Family {
+    /// Its code is an HSA ELF file, whose prologue fetches the arguments.
+    Amd,
+    /// Its code is PTX, which reads the arguments in place.
+    Nvidia,
+}
+
 /// What planning needs to know about a chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chip {
-    /// The name that LLVM and HIP use.
+    /// The name that LLVM and the driver use.
     pub name: &'static str,
+    /// Its kind. Only AMD's has the registers and loads that the other fields describe.
+    pub family: Family,
     /// Built when no targets are configured.
     pub common: bool,
     /// Work-items in a wave.
@@ -45,6 +57,7 @@ pub struct Chip {
 
 const GFX9: Chip = Chip {
     name: "",
+    family: Family::Amd,
     common: false,
     wave_size: 64,
     user_sgprs: 16,
@@ -106,6 +119,14 @@ const GFX12: Chip = Chip {
     ..GFX11
 };
 
+const NVIDIA: Chip = Chip {
+    family: Family::Nvidia,
+    user_sgprs: 0,
+    scratch_descriptor: false,
+    syntax: Syntax { loads: &[], wait: "" },
+    ..GFX10
+};
+
 macro_rules! targets {
     ($($(#[$doc:meta])* $variant:ident = $chip:expr,)*) => {
         /// A GPU that kernels can be built for.
@@ -157,19 +178,53 @@ targets! {
     Gfx1201 = Chip { name: "gfx1201", common: true, ..GFX12 },
     /// The gfx12 chip with preload and clusters.
     Gfx1250 = Chip { name: "gfx1250", user_sgprs: 32, preloads: true, clusters: true, ..GFX12 },
+    /// V100, and every later NVIDIA GPU.
+    Sm70 = Chip { name: "sm_70", ..NVIDIA },
+    /// T4 and RTX 20, and later.
+    Sm75 = Chip { name: "sm_75", common: true, ..NVIDIA },
+    /// A100, and later.
+    Sm80 = Chip { name: "sm_80", ..NVIDIA },
+    /// A10 and RTX 30, and later.
+    Sm86 = Chip { name: "sm_86", ..NVIDIA },
+    /// L4, L40 and RTX 40, and later.
+    Sm89 = Chip { name: "sm_89", ..NVIDIA },
+    /// H100 and H200, and later.
+    Sm90 = Chip { name: "sm_90", ..NVIDIA },
+    /// B200, and later.
+    Sm100 = Chip { name: "sm_100", ..NVIDIA },
+    /// RTX 50, and later.
+    Sm120 = Chip { name: "sm_120", ..NVIDIA },
 }
 
 impl Target {
+    /// AMD's targets.
+    pub const AMD: &'static [Target] = Self::ALL.split_at(Self::Sm70 as usize).0;
+    /// NVIDIA's targets, oldest first.
+    pub const NVIDIA: &'static [Target] = Self::ALL.split_at(Self::Sm70 as usize).1;
+
+    /// Its kind.
+    pub const fn family(self) -> Family {
+        self.chip().family
+    }
+
+    /// An NVIDIA target's compute capability, such as 90.
+    pub fn capability(self) -> Option<usize> {
+        self.name().strip_prefix("sm_")?.parse().ok()
+    }
+
     /// Its name, such as `gfx942`.
     pub const fn name(self) -> &'static str {
         self.chip().name
     }
 
-    /// Reads a name in any letter case. Features after a colon, as in `gfx942:sramecc+:xnack-`,
-    /// make no difference: code objects are built to load under either setting of each.
+    /// Reads a name in any letter case, with or without its underscore. Features after a colon, as
+    /// in `gfx942:sramecc+:xnack-`, make no difference: code loads under either setting of each.
     pub fn from_name(text: &str) -> Option<Self> {
         let name = text.split(':').next()?.trim();
-        Self::ALL.iter().copied().find(|target| target.name().eq_ignore_ascii_case(name))
+        fn letters(name: &str) -> impl Iterator<Item = u8> {
+            name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase())
+        }
+        Self::ALL.iter().copied().find(|target| letters(target.name()).eq(letters(name)))
     }
 }
 

@@ -14,6 +14,23 @@ pub struct RawSlice {
     pub len: usize,
     /// The runtime's record of the buffer that they are part of, which lives as long as they do.
     pub owner: NonNull<()>,
+    /// The bytes of each.
+    pub element_size: usize,
+    /// Other elements of the buffer may be borrowed, and written, by another thread.
+    pub split: bool,
+}
+
+impl RawSlice {
+    /// Their size in all.
+    pub fn bytes(self) -> usize {
+        self.len * self.element_size
+    }
+
+    /// Whether some byte is in both.
+    pub fn overlaps(self, other: Self) -> bool {
+        let [start, other_start] = [self, other].map(|slice| slice.address.addr().get());
+        start.max(other_start) < (start + self.bytes()).min(other_start + other.bytes())
+    }
 }
 
 // SAFETY: it only describes memory. `DeviceSlice` borrows decide who may touch it.
@@ -129,10 +146,8 @@ impl<T> DeviceSlice<T> {
         &mut self,
         middle: usize,
     ) -> Result<(PartMut<'_, T>, PartMut<'_, T>), RangeError> {
-        Ok((
-            PartMut(self.narrow(..middle)?, PhantomData),
-            PartMut(self.narrow(middle..)?, PhantomData),
-        ))
+        let part = |raw| PartMut(RawSlice { split: true, ..raw }, PhantomData);
+        Ok((part(self.narrow(..middle)?), part(self.narrow(middle..)?)))
     }
 
     fn narrow(&self, range: impl RangeBounds<usize>) -> Result<RawSlice, RangeError> {

@@ -36,7 +36,7 @@ pub enum Error {
     #[error("{doing} failed: {name} ({code})")]
     Driver {
         /// What was asked of the driver.
-        doing: &'static str,
+        doing: String,
         /// The driver's own name for the error, such as `hipErrorOutOfMemory`.
         name: String,
         /// Its number.

@@ -29,14 +29,24 @@ mod cpu;
 mod device;
 mod discover;
 mod error;
+mod event;
 mod geometry;
 mod gpu;
+mod graph;
 mod grid;
 mod launch;
+mod order;
+mod prepared;
+mod record;
+mod stream;
 mod tensor;
 
-pub use buffer::Buffer;
-pub use device::Device;
+pub use buffer::{Buffer, Pinned};
+pub use device::{Device, Info};
+pub use event::Event;
+pub use graph::Graph;
+pub use prepared::Prepared;
+pub use stream::Stream;
 pub use error::{Error, Result};
 pub use grid::{Extent, Grid};
 pub use kernarg_abi as abi;
@@ -47,7 +57,7 @@ pub use tensor::{Tensor, TensorHost};
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Grid, Target, Tensor};
+    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor};
     pub use kernarg_device::prelude::*;
     pub use kernarg_macros::{KernelArg, kernel};
 }

@@ -1,23 +1,32 @@
 //! The functions by which the host runs a kernel.
 
 use super::expand::safety;
-use super::model::Kernel;
+use super::model::{Kernel, Param};
 use crate::types::{ends, last_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Ident;
+use syn::ext::IdentExt;
 
-pub(super) fn launch(kernel: &Kernel) -> TokenStream {
-    let (visibility, safety) = (&kernel.function.vis, safety(kernel));
-    let [device, grid, to] =
-        ["device", "grid", "to"].map(|name| Ident::new(name, Span::mixed_site()));
-    let (mut params, mut packs) = (Vec::new(), Vec::new());
-    for (index, param) in kernel.params.iter().enumerate().filter(|(_, param)| !param.builtin) {
+/// The names that the functions give their own parameters.
+const OWN: [&str; 5] = ["stream", "grid", "prepared", "to", "next"];
+
+/// A parameter that the host passes.
+struct Passed {
+    index: usize,
+    /// `name: Type`
+    declaration: TokenStream,
+    /// The statement that packs it.
+    pack: TokenStream,
+    setter: Ident,
+}
+
+impl Passed {
+    fn new(kernel: &Kernel, index: usize, param: &Param, to: &Ident) -> Self {
+        let ident = param.ident().filter(|ident| kernel.find(ident) == Some(index));
         // Without the user's own span, a lint about the name is not reported twice.
-        let name = match param.ident() {
-            Some(ident)
-                if ![&device, &grid, &to].contains(&ident) && kernel.find(ident) == Some(index) =>
-            {
+        let name = match ident {
+            Some(ident) if !OWN.iter().any(|own| ident == own) => {
                 let mut ident = ident.clone();
                 ident.set_span(Span::call_site());
                 ident
@@ -31,26 +40,65 @@ pub(super) fn launch(kernel: &Kernel) -> TokenStream {
                 .type_params()
                 .any(|generic| Some(&generic.ident) == last_name(&param.ty));
         let host = if is_bare { param.ty.to_token_stream() } else { param.item(quote!(Host<'_>)) };
-        params.push(quote!(#name: #host));
-        let pack = param.item(quote!(pack));
-        packs.push(quote_spanned!(ends(&param.ty).1=> #pack(&#name, #to);));
+        let (pack, label) =
+            (param.item(quote!(pack)), ident.map_or(index.to_string(), |it| it.unraw().to_string()));
+        Self {
+            index,
+            declaration: quote!(#name: #host),
+            pack: quote_spanned!(ends(&param.ty).1=> #pack(&#name, #to);),
+            setter: format_ident!("set_{label}"),
+        }
     }
+}
+
+pub(super) fn launch(kernel: &Kernel) -> TokenStream {
+    let [stream, grid, prepared, to, next] = OWN.map(|name| Ident::new(name, Span::mixed_site()));
+    let passed = kernel.params.iter().enumerate().filter(|(_, param)| !param.builtin);
+    let passed: Vec<_> = passed.map(|(index, param)| Passed::new(kernel, index, param, &to)).collect();
+    let declarations = passed.iter().map(|it| &it.declaration);
+    let params = quote!(#stream: &::kernarg::Stream, #grid: ::kernarg::Grid, #(#declarations),*);
+    let packs = passed.iter().map(|it| &it.pack);
+    let launch = function(
+        kernel,
+        "Runs the kernel over a grid, on a device or a stream. A fault in its body is an error here, or at the next wait or read.",
+        quote!(launch(#params) -> ::kernarg::Result<()>),
+        quote!(::kernarg::__private::launch::<Self>(#stream, #grid, #[inline(always)] |#to| { #(#packs)* })),
+    );
+    let packs = passed.iter().map(|Passed { index, pack, .. }| quote!(#next(#index); #pack));
+    let prepare = function(
+        kernel,
+        "Checks, packs and loads a launch, to be repeated or recorded in a graph.",
+        quote!(prepare(#params) -> ::kernarg::Result<::kernarg::Prepared<Self>>),
+        quote!(::kernarg::Prepared::new(#stream, #grid, |#to, #next| { #(#packs)* })),
+    );
+    let setters = passed.iter().map(|Passed { index, declaration, pack, setter }| {
+        function(
+            kernel,
+            "Replaces this argument of a prepared launch. A buffer must keep its length.",
+            quote!(#setter(#prepared: &mut ::kernarg::Prepared<Self>, #declaration) -> ::kernarg::Result<()>),
+            quote!(#prepared.set::<#index>(|#to| { #pack })),
+        )
+    });
+    quote!(#launch #prepare #(#setters)*)
+}
+
+/// A function that is as visible and as safe as the kernel.
+fn function(kernel: &Kernel, doc: &str, signature: TokenStream, call: TokenStream) -> TokenStream {
+    let (visibility, safety) = (&kernel.function.vis, safety(kernel));
     // The child needs no host code.
-    let call = if kernarg_compiler::is_child() {
+    let body = if kernarg_compiler::is_child() {
         quote!(::core::unreachable!())
     } else {
-        quote!(unsafe { ::kernarg::__private::launch::<Self>(#device, #grid, #[inline(always)] |#to| { #(#packs)* }) })
+        quote!(unsafe { #call })
     };
-    let safety_doc = kernel
-        .is_unsafe()
-        .then(|| quote!(#[doc = "\n# Safety\n\nThe arguments meet what the kernel requires."]));
+    let safety_doc = kernel.is_unsafe().then(|| {
+        quote!(#[doc = "\n# Safety\n\nThe arguments meet what the kernel requires, whenever it runs."])
+    });
     quote! {
-        /// Runs the kernel over a grid. A fault in its body is an error here, or at the next wait or read.
+        #[doc = #doc]
         #safety_doc
         #[inline]
         #[allow(dead_code, unused_variables, non_snake_case, clippy::too_many_arguments, clippy::type_complexity)]
-        #visibility #safety fn launch(#device: &::kernarg::Device, #grid: ::kernarg::Grid, #(#params),*) -> ::kernarg::Result<()> {
-            #call
-        }
+        #visibility #safety fn #signature { #body }
     }
 }

@@ -6,15 +6,17 @@ mod pool;
 
 pub(crate) use entry::{Entry, entry};
 
-use crate::backend::{Backend, Direction, KernelRecord};
+use crate::backend::{Backend, Command, Handle, Place};
+use crate::record::KernelRecord;
 use crate::geometry::Geometry;
-use crate::{Error, Result};
+use crate::{Error, Info, Result};
 use entry::Task;
 use kernarg_device::Segment;
 use pool::Pool;
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// Vectors then never straddle a cache line.
@@ -23,7 +25,8 @@ const MIN_ALIGN: usize = 64;
 const RUNS_PER_THREAD: usize = 16;
 
 pub(crate) struct Cpu {
-    name: String,
+    info: Info,
+    started: Instant,
     pool: Pool,
     launches: AtomicU64,
 }
@@ -31,8 +34,19 @@ pub(crate) struct Cpu {
 impl Cpu {
     pub fn new() -> Self {
         let pool = Pool::new();
-        let name = format!("CPU ({} threads, {})", pool.threads(), entry::Isa::best().name());
-        Self { name, pool, launches: AtomicU64::new(0) }
+        let info = Info {
+            backend: "cpu",
+            number: 0,
+            name: "CPU".into(),
+            chip: format!("{} threads, {}", pool.threads(), entry::Isa::best().name()),
+            targets: Vec::new(),
+            memory: None,
+            compute_units: pool.threads(),
+            wave_size: 1,
+            max_workgroup: kernarg_abi::MAX_WORKGROUP,
+            max_workgroup_memory: usize::MAX,
+        };
+        Self { info, started: Instant::now(), pool, launches: AtomicU64::new(0) }
     }
 }
 
@@ -41,11 +55,11 @@ fn aligned(layout: Layout) -> Layout {
 }
 
 impl Backend for Cpu {
-    fn name(&self) -> &str {
-        &self.name
+    fn info(&self) -> &Info {
+        &self.info
     }
 
-    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+    fn allocate(&self, layout: Layout, _: Place) -> Result<NonNull<u8>> {
         // SAFETY: the size is above zero.
         let memory = NonNull::new(unsafe { alloc::alloc(aligned(layout)) });
         memory.ok_or_else(|| {
@@ -53,29 +67,37 @@ impl Backend for Cpu {
         })
     }
 
-    unsafe fn free(&self, memory: NonNull<u8>, layout: Layout) {
+    unsafe fn free(&self, memory: NonNull<u8>, layout: Layout, _: Place) {
         // SAFETY: `allocate` used the same layout.
         unsafe { alloc::dealloc(memory.as_ptr(), aligned(layout)) }
     }
 
-    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize, _: Direction) -> Result<()> {
-        // SAFETY: the caller vouches for both ranges.
-        unsafe { to.copy_from_nonoverlapping(from, bytes) };
+    unsafe fn submit(&self, _: Handle, command: Command) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges.
+        unsafe {
+            match command {
+                Command::Copy { from, to, bytes } => to.1.copy_from_nonoverlapping(from.1, bytes),
+                Command::Zero { at, bytes } => at.write_bytes(0, bytes),
+                // Every event has happened, and there are no graphs.
+                Command::WaitFor { .. } | Command::Replay { .. } => {}
+            }
+        }
         Ok(())
     }
 
-    unsafe fn zero(&self, at: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller vouches for the range.
-        unsafe { at.write_bytes(0, bytes) };
-        Ok(())
+    /// An event is its time in nanoseconds.
+    unsafe fn mark(&self, _: Handle) -> Result<Handle> {
+        Ok(Handle(std::ptr::without_provenance_mut(self.started.elapsed().as_nanos() as usize)))
     }
 
-    fn synchronize(&self) -> Result<()> {
-        Ok(())
+    unsafe fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration> {
+        Ok(Duration::from_nanos(end.0.addr().saturating_sub(start.0.addr()) as u64))
     }
 
     unsafe fn launch(
         &self,
+        _stream: Handle,
+        _function: Handle,
         kernel: &'static KernelRecord,
         segment: &Segment,
         geometry: &Geometry,

@@ -1,7 +1,8 @@
 //! What is particular to HIP.
 
 use super::api::{Api, Spelling, Status, text};
-use super::{Chip, Vendor};
+use super::vendor::{Attributes, Vendor};
+use crate::discover::Lack;
 use crate::Result;
 use kernarg_abi::Target;
 use std::env;
@@ -41,10 +42,18 @@ fn usual_libraries() -> Vec<OsString> {
 
 impl Vendor for Hip {
     type Context = c_int;
+    const NAME: &str = "hip";
+    const ATTRIBUTES: Attributes = Attributes {
+        compute_units: 63,
+        wave_size: 87,
+        max_workgroup: 56,
+        max_workgroup_memory: 74,
+    };
+    const GLOBAL_PREFIX: &str = "kernarg.";
     const END_OF_OPTIONS: usize = 3;
     const COHERENT: c_uint = 0x4000_0000;
 
-    fn open() -> Result<(Api, Self)> {
+    fn open() -> Result<(Api, Self), Lack> {
         let api = Api::open(LIBRARY_VARIABLE, usual_libraries(), Spelling::Hip)?;
         // SAFETY: the fields have the types that HIP's header declares.
         let hip = unsafe {
@@ -73,13 +82,14 @@ impl Vendor for Hip {
         unsafe { (self.set_device)(context) }
     }
 
-    fn chip(&self, api: &Api, device: c_int) -> Result<Chip> {
+    fn chip(&self, api: &Api, device: c_int) -> Result<(String, Vec<Target>)> {
         let mut properties = Properties([0; _]);
         // SAFETY: the struct has the size that HIP fills.
         let status = unsafe { (self.properties)(&raw mut properties, device) };
         api.check("reading a device's properties", status)?;
         let features = text(&properties.0[ARCH_NAME..]);
         let name = features.split(':').next().unwrap_or_default().to_owned();
-        Ok(Chip { runs: Target::from_name(&name).into_iter().collect(), name })
+        let targets = Target::from_name(&name).into_iter().collect();
+        Ok((name, targets))
     }
 }

@@ -1,0 +1,191 @@
+//! Which batches use a buffer, and what a new use must wait for.
+
+use super::caller::this_thread;
+use super::{Caller, Hardware, Hear, Queue, Ticket, lock, settle};
+use crate::buffer::Allocation;
+use crate::{Error, Result};
+use kernarg_device::{Access, RawSlice};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// The low bits of a pass, which is otherwise a batch's number.
+const READ_ONLY: u64 = 1;
+const NEEDS_TURN: u64 = 2;
+
+#[inline(always)]
+fn pass(ticket: Ticket) -> u64 {
+    ticket.batch << 2
+}
+
+struct Use {
+    batch: u64,
+    queue: Arc<Queue>,
+    caller: &'static Caller,
+    thread: u64,
+    wrote: bool,
+}
+
+impl Use {
+    fn is_open(&self) -> bool {
+        self.caller.state().is_open(self.batch)
+    }
+
+    fn conflicts(&self, access: Access) -> bool {
+        self.wrote || access == Access::Write
+    }
+
+    /// Returns a fault that may have spoiled what it wrote. Only waiting can tell.
+    fn vouch(&self) -> Result<()> {
+        if !self.caller.state().can_fault() {
+            return Ok(());
+        }
+        if self.is_open() {
+            self.queue.wait()?;
+        }
+        self.caller.collect().tell(|fault| fault.suspects.iter().any(|of| of.id == self.batch))
+    }
+}
+
+pub(crate) struct Uses {
+    /// The batch that is in the list, and after everything there that it conflicts with.
+    pass: AtomicU64,
+    list: Mutex<Vec<Use>>,
+}
+
+impl Uses {
+    pub fn new(hardware: &Hardware) -> Self {
+        let list = Vec::with_capacity(if hardware.asynchronous { 4 } else { 0 });
+        Self { pass: AtomicU64::new(0), list: Mutex::new(list) }
+    }
+
+    #[inline(always)]
+    fn has_pass(&self, pass: u64, access: Access) -> bool {
+        let ignored = if access == Access::Read { READ_ONLY } else { 0 };
+        self.pass.load(Relaxed) & !ignored == pass
+    }
+
+    /// Makes the next use look again at whether the buffer is held.
+    pub fn revoke_pass(&self) {
+        let _list = lock(&self.list);
+        self.pass.store(0, Relaxed);
+    }
+
+    /// Orders the ticket's batch after the uses that conflict with it, and lists it.
+    pub fn enter(
+        &self,
+        queue: &Arc<Queue>,
+        ticket: Ticket,
+        access: Access,
+        is_held: impl Fn() -> bool,
+    ) -> Result<()> {
+        let (mut list, wrote) = (lock(&self.list), access == Access::Write);
+        let is_listed = list.iter().any(|used| used.batch == ticket.batch);
+        if queue.hardware.asynchronous && (wrote || !is_listed) {
+            let (me, backend) = (this_thread(), &queue.hardware.backend);
+            let is_foreign = |used: &Use| used.wrote && used.thread != me;
+            let is_elsewhere = |used: &Use| used.queue.id != queue.id && used.is_open();
+            let is_done = |used: &Use| !used.is_open() || used.queue.is_drained();
+            let needs_driver = |used: &Use| {
+                used.queue.is_retired()
+                    || is_foreign(used)
+                    || (used.conflicts(access) && is_elsewhere(used))
+            };
+            // Whoever captures a stream decides when the graph runs, and so orders it.
+            // SAFETY: the ticket's holder keeps its stream.
+            if list.iter().any(needs_driver) && unsafe { backend.is_capturing(ticket.stream)? } {
+                return Ok(());
+            }
+            for used in list.iter().filter(|used| used.conflicts(access)) {
+                if is_foreign(used) {
+                    used.vouch()?;
+                }
+                if is_elsewhere(used) {
+                    // SAFETY: as above.
+                    unsafe { used.queue.lead(ticket.stream)? };
+                }
+            }
+            // A finished write stays listed, so that other threads hear of its faults.
+            list.retain(|used| !wrote && (used.wrote || !is_done(used)));
+            let caller = Caller::of(queue.hardware);
+            list.push(Use { batch: ticket.batch, queue: queue.clone(), caller, thread: me, wrote });
+        }
+        let limits = if wrote { 0 } else { READ_ONLY } | if is_held() { NEEDS_TURN } else { 0 };
+        self.pass.store(pass(ticket) | limits, Relaxed);
+        Ok(())
+    }
+
+    /// Waits until the host can have this access, and returns any fault in what it would see.
+    pub fn release_to_host(&self, access: Access) -> Result<()> {
+        for used in lock(&self.list).iter().filter(|used| used.conflicts(access)) {
+            if used.is_open() {
+                settle(&used.queue, Hear::Nothing)?;
+            }
+            if used.wrote {
+                used.vouch()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for every use. Faults are kept for those who read other results.
+    pub fn wait(&self) -> Result<()> {
+        lock(&self.list).iter().filter(|used| used.is_open()).try_for_each(|used| used.queue.wait())
+    }
+}
+
+/// Admits the buffers of one command. It lasts until the command is queued.
+pub(crate) struct Admission<'a> {
+    queue: &'a Arc<Queue>,
+    pub ticket: Ticket,
+    turn: Option<MutexGuard<'static, ()>>,
+    failure: Option<Box<Error>>,
+}
+
+impl<'a> Admission<'a> {
+    #[inline(always)]
+    pub fn new(queue: &'a Arc<Queue>) -> Result<Self> {
+        Ok(Self { queue, ticket: Ticket::get(queue)?, turn: None, failure: None })
+    }
+
+    /// Says whether the buffer is on the stream's device.
+    ///
+    /// # Safety
+    ///
+    /// The slice's buffer is alive.
+    #[inline(always)]
+    pub unsafe fn admit(&mut self, slice: RawSlice, access: Access) -> bool {
+        // SAFETY: the caller vouches for the buffer.
+        let allocation = unsafe { Allocation::of(slice) };
+        (!slice.split && allocation.uses.has_pass(pass(self.ticket), access))
+            || self.examine(allocation, slice.split, access)
+    }
+
+    #[inline(never)]
+    fn examine(&mut self, allocation: &Allocation, split: bool, access: Access) -> bool {
+        let (hardware, uses) = (self.queue.hardware, &allocation.uses);
+        if allocation.home.hardware() != hardware {
+            return false;
+        }
+        let is_held = allocation.is_held();
+        if is_held || (split && hardware.asynchronous) {
+            self.take_turn();
+        }
+        let pass = pass(self.ticket) | if is_held { NEEDS_TURN } else { 0 };
+        if !uses.has_pass(pass, access) && self.failure.is_none() {
+            let entered = uses.enter(self.queue, self.ticket, access, || allocation.is_held());
+            self.failure = entered.err().map(Box::new);
+        }
+        true
+    }
+
+    #[inline]
+    fn take_turn(&mut self) {
+        self.turn.get_or_insert_with(|| lock(&self.queue.hardware.turn));
+    }
+
+    /// Whether every buffer that was admitted is ready for the command.
+    #[inline(always)]
+    pub fn verdict(&mut self) -> Result<()> {
+        self.failure.take().map_or(Ok(()), |error| Err(*error))
+    }
+}
