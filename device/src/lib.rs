@@ -11,6 +11,7 @@ mod packer;
 mod unpacker;
 
 pub use api::*;
+pub use arg::Checked;
 pub use builtin::BuiltinParam;
 pub use device_slice::RawSlice;
 pub use kernel::{Dimensions, Kernel, Planned, fixed_workgroup};

@@ -4,6 +4,7 @@
 //! `static CODE`, with what the child's export was compiled to.
 
 use crate::errors::Errors;
+use crate::types::{checked, ends, qualified};
 use kernarg_abi::Target;
 use kernarg_compiler::{self as compiler, Build, BuiltKernel, TARGETS_VARIABLE};
 use proc_macro2::{Literal, Span, TokenStream};
@@ -82,15 +83,15 @@ impl Instance<'_> {
         let manifest = compiler::manifest_path().and_then(|path| path.to_str().map(String::from));
         let manifest = manifest.iter();
         quote! {
-            const _: ::core::option::Option<&str> = ::core::option_env!(#TARGETS_VARIABLE);
-            #(const _: &[u8] = ::core::include_bytes!(#manifest);)*
+            const _: ::core::option::Option<&::core::primitive::str> = ::core::option_env!(#TARGETS_VARIABLE);
+            #(const _: &[::core::primitive::u8] = ::core::include_bytes!(#manifest);)*
             #code
         }
     }
 
     /// The same, in a block that registers the code for an instance of a generic kernel.
     pub fn registered(&self, targets: &[Target]) -> TokenStream {
-        let (ty, code, list) = (self.ty, self.code(targets), target_list(targets));
+        let (ty, code, list) = (self.checked(), self.code(targets), target_list(targets));
         let check = quote_spanned!(self.span=> ::kernarg::__private::check::all(::kernarg::__private::Planned::<#ty>::LAYOUT, #list));
         quote! {
             const _: () = {
@@ -99,6 +100,12 @@ impl Instance<'_> {
                 #check
             };
         }
+    }
+
+    /// Its type, for which one error is reported if it is no kernel.
+    fn checked(&self) -> Type {
+        let signature = qualified(self.ty, "Kernel", quote!(SIGNATURE));
+        checked(self.ty, quote!(#signature.params.len()))
     }
 
     fn name(&self) -> String {
@@ -182,7 +189,7 @@ pub(crate) fn instantiate(input: TokenStream) -> TokenStream {
     let kernels = errors.check(Punctuated::<Type, Token![,]>::parse_terminated.parse2(input));
     let targets = targets(&mut errors);
     let instances = kernels.iter().flatten().map(|ty| {
-        let span = crate::types::ends(ty).0;
+        let span = ends(ty).0;
         Instance { ty, source: "", span }.registered(&targets)
     });
     quote!(#errors #(#instances)*)

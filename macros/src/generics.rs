@@ -3,6 +3,7 @@
 use crate::types::{last_name, qualified};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
 use syn::{GenericParam, Generics, Ident, Lifetime, Type, WherePredicate, parse_quote};
@@ -47,10 +48,19 @@ impl<'a> Visit<'a> for Passed<'a, '_> {
     fn visit_expr(&mut self, _: &'a syn::Expr) {}
 }
 
+/// Whether `ty` surely names none of the type and const parameters.
+pub(crate) fn is_concrete(ty: &Type, generics: &Generics) -> bool {
+    let types = generics.type_params().map(|param| &param.ident);
+    let mut names = types.chain(generics.const_params().map(|param| &param.ident));
+    let tokens = ty.to_token_stream();
+    let has_macro = tokens.to_string().contains('!');
+    names.all(|name| !has_macro && !mentions(tokens.clone(), name))
+}
+
 fn mentions(tokens: TokenStream, name: &Ident) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(group) => mentions(group.stream(), name),
-        TokenTree::Ident(ident) => ident == *name,
+        TokenTree::Ident(ident) => ident.unraw() == name.unraw(),
         _ => false,
     })
 }

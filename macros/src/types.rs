@@ -45,6 +45,18 @@ pub(crate) fn qualified(ty: &Type, bound: &str, item: TokenStream) -> TokenStrea
     quote!(#open #ty #close)
 }
 
+/// The same type, or one about which rustc keeps silent if `count`, a constant, has an error.
+pub(crate) fn checked(ty: &Type, count: TokenStream) -> Type {
+    Type::Verbatim(quote!(::kernarg::__private::Checked<#ty, { #count }>))
+}
+
+/// `&(place)`, covering the text of `ty` for the same reason as [`qualified`].
+pub(crate) fn borrow_at(ty: &Type, place: TokenStream) -> TokenStream {
+    let (first, last) = ends(ty);
+    let place = quote_spanned!(last=> (#place));
+    quote_spanned!(first=> &#place)
+}
+
 /// Reports the types that are never arguments, where the syntax allows a better message than a
 /// failed bound would give. Returns whether there was none.
 pub(crate) fn refuse_unsupported(ty: &Type, errors: &mut Errors) -> bool {
@@ -53,7 +65,10 @@ pub(crate) fn refuse_unsupported(ty: &Type, errors: &mut Errors) -> bool {
     finder.0.inspect(|(part, message)| errors.at(part, message)).is_none()
 }
 
-struct Unsupported<'a>(Option<(&'a Type, &'static str)>);
+pub(crate) const NOT_STATIC: &str = "a kernel borrows a buffer only for the launch: leave `'static` \
+    out of a parameter, and give a struct a lifetime parameter, as in `&'a [T]`";
+
+struct Unsupported<'a>(Option<(&'a dyn ToTokens, &'static str)>);
 
 impl<'a> Visit<'a> for Unsupported<'a> {
     fn visit_type(&mut self, ty: &'a Type) {
@@ -61,12 +76,6 @@ impl<'a> Visit<'a> for Unsupported<'a> {
             Type::Reference(reference) if reference.mutability.is_some() => {
                 "every work-item would hold this `&mut`: take `Each<T>` to write one element for \
                  each item, `Chunks`, `Tiles` or `Scatter` to write others, or a slice of atomics"
-            }
-            Type::Reference(reference)
-                if reference.lifetime.as_ref().is_some_and(|name| name.ident == "static") =>
-            {
-                "a kernel borrows a buffer only for the launch: write `&[T]` for a parameter, and \
-                 `&'a [T]` in a struct with a lifetime parameter"
             }
             Type::FnPtr(_) | Type::TraitObject(_) | Type::ImplTrait(_) => {
                 "a kernel cannot be passed the host's code: make it generic over a trait, as in \
@@ -78,6 +87,12 @@ impl<'a> Visit<'a> for Unsupported<'a> {
             _ => return visit::visit_type(self, ty),
         };
         self.0.get_or_insert((ty, message));
+    }
+
+    fn visit_lifetime(&mut self, lifetime: &'a syn::Lifetime) {
+        if lifetime.ident == "static" {
+            self.0.get_or_insert((lifetime, NOT_STATIC));
+        }
     }
 
     fn visit_expr(&mut self, _: &'a syn::Expr) {}

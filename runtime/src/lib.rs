@@ -57,6 +57,7 @@ pub mod __private {
     pub use crate::launch::launch;
     pub use inventory::submit;
     pub use kernarg_abi::*;
+    pub use kernarg_device::Checked;
     pub use kernarg_device::gpu::Export;
     pub use kernarg_device::{
         BuiltinParam, Kernel, KernelArg, Packer, Planned, Unpacker, fixed_workgroup,

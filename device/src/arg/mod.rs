@@ -1,6 +1,7 @@
 //! The traits of kernel arguments, and their implementations for the language's own types.
 
 mod array;
+mod checked;
 mod option;
 #[cfg(feature = "bytemuck")]
 mod pod;
@@ -8,6 +9,7 @@ mod scalar;
 mod slice;
 mod tuple;
 
+pub use checked::Checked;
 #[cfg(feature = "bytemuck")]
 pub use pod::PodArg;
 

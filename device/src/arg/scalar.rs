@@ -9,6 +9,7 @@ use kernarg_abi::{Leaf, Shape};
 macro_rules! one_leaf {
     ([$($generics:tt)*] $type:ty, $shape:expr) => {
         // SAFETY: one leaf of the type's size, and only those for which zero is valid are dropped.
+        #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> KernelArg for $type {
             type Host<'a> = Self;
             type Device<'a> = Self;

@@ -8,6 +8,7 @@ macro_rules! tuples {
     ([$($type:ident $index:tt)*] $($next:ident $at:tt $($rest:tt)*)?) => {
         // SAFETY: each field's leaves in turn.
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "for the empty tuple")]
+        #[diagnostic::do_not_recommend]
         unsafe impl<$($type: KernelArg),*> KernelArg for ($($type,)*) {
             type Host<'a> = ($($type::Host<'a>,)*);
             type Device<'a> = ($($type::Device<'a>,)*);
@@ -32,6 +33,7 @@ macro_rules! tuples {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($type: Plain),*> Plain for ($($type,)*) {}
 
         tuples!(@grow [$($type $index)*] $($next $at $($rest)*)?);

@@ -3,7 +3,7 @@
 use super::host;
 use super::model::{Argument, Variant};
 use crate::generics::Rename;
-use crate::types::{ends, qualified};
+use crate::types::{borrow_at, ends, qualified};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -116,14 +116,15 @@ fn fields_shape(argument: &Argument<'_>, variant: &Variant<'_>) -> TokenStream {
     ))
 }
 
-/// Packs each field, given an expression that borrows it.
+/// Packs each field, given an expression for its place.
 fn pack_fields(
     argument: &Argument<'_>,
     variant: &Variant<'_>,
-    borrows: impl Iterator<Item = TokenStream>,
+    places: impl Iterator<Item = TokenStream>,
 ) -> TokenStream {
     let [_, to, _] = locals();
-    let packs = variant.fields.iter().zip(borrows).map(|(field, borrow)| {
+    let packs = variant.fields.iter().zip(places).map(|(field, place)| {
+        let borrow = borrow_at(&field.ty, place);
         let pack = Rename::erasing(&argument.generics).argument(&field.ty, quote!(pack));
         quote_spanned!(ends(&field.ty).1=> #pack(#borrow, #to);)
     });
@@ -142,13 +143,15 @@ fn unpack_fields(argument: &Argument<'_>, variant: &Variant<'_>) -> TokenStream 
 
 fn structure(argument: &Argument<'_>) -> Items {
     let (only, [host, ..]) = (&argument.variants[0], locals());
-    let borrows = only.fields.members().map(|member| match argument.is_packed() {
-        true => quote!(&(&raw const #host.#member).read_unaligned()),
-        false => quote!(&#host.#member),
+    // A host twin is never packed.
+    let unaligned = argument.is_packed() && !argument.borrows();
+    let places = only.fields.members().map(|member| match unaligned {
+        true => quote!((&raw const #host.#member).read_unaligned()),
+        false => quote!(#host.#member),
     });
     Items {
         shape: fields_shape(argument, only),
-        pack: pack_fields(argument, only, borrows),
+        pack: pack_fields(argument, only, places),
         unpack: unpack_fields(argument, only),
     }
 }
@@ -171,7 +174,7 @@ fn enumeration(argument: &Argument<'_>) -> Items {
             .collect();
         let (path, members) = (variant.path(&argument.host_name()), variant.fields.members());
         let fields =
-            pack_fields(argument, variant, bindings.iter().map(|binding| quote!(#binding)));
+            pack_fields(argument, variant, bindings.iter().map(|binding| quote!(*#binding)));
         packs.push(quote!(#path { #(#members: #bindings),* } => {
             #to.value(#tag);
             #to.seek(#first_leaf);

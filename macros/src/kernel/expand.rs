@@ -8,7 +8,7 @@ use crate::embed::{self, Instance};
 use crate::types::ends;
 use kernarg_abi::Target;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Attribute, Ident, parse_quote};
 
@@ -21,6 +21,11 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
     let (declaration, body, signature) = (declaration(kernel), body(kernel), signature(kernel));
     let (products, launch, checks) = (products(kernel), launch(kernel), checks(kernel, targets));
     let from = Ident::new("from", Span::mixed_site());
+    let values: Vec<_> = (0..kernel.params.len())
+        .map(|index| format_ident!("value_{index}", span = Span::mixed_site()))
+        .collect();
+    // Naming each type puts the error on it if it borrows for longer than the launch.
+    let types = kernel.params.iter().map(|param| &param.ty);
     let unpacked = kernel.params.iter().map(|param| {
         let unpack = param.item(quote!(unpack));
         quote_spanned!(ends(&param.ty).1=> #unpack(#from))
@@ -36,9 +41,12 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         let code = Instance { ty: &parse_quote!(#name), source, span: name.span() }.code(targets);
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
-    let list = embed::target_list(targets);
+    let (list, safety) = (embed::target_list(targets), safety(kernel));
+    let is_deprecated = kernel.function.attrs.iter().any(|it| it.path().is_ident("deprecated"));
+    let allow = is_deprecated.then(|| quote!(#[allow(deprecated)]));
     quote! {
         #declaration
+        #allow
         const _: () = {
             impl #generics #name #arguments #bounds {
                 #body
@@ -50,9 +58,10 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
                 const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
 
                 #[inline(always)]
-                #[allow(unused_unsafe, unused_variables)]
-                unsafe fn run(#from: &mut ::kernarg::__private::Unpacker<'_>) {
-                    unsafe { Self::body(#(#unpacked),*) }
+                #[allow(unused_variables, clippy::type_complexity)]
+                unsafe fn run<'__launch>(#from: &mut ::kernarg::__private::Unpacker<'__launch>) {
+                    #(let #values: #types = unsafe { #unpacked };)*
+                    #safety { Self::body(#(#values),*) }
                 }
             }
 
@@ -203,14 +212,14 @@ fn products(kernel: &Kernel) -> TokenStream {
         /// The assembly that fetches the arguments.
         #[inline]
         #[allow(dead_code)]
-        #visibility const fn prologue(#target: ::kernarg::Target) -> &'static str {
+        #visibility const fn prologue(#target: ::kernarg::Target) -> &'static ::core::primitive::str {
             ::kernarg::__private::Planned::<Self>::prologue(#target)
         }
 
         /// The embedded code, if this target was built.
         #[inline]
         #[allow(dead_code)]
-        #visibility fn code_object(#target: ::kernarg::Target) -> ::core::option::Option<&'static [u8]> {
+        #visibility fn code_object(#target: ::kernarg::Target) -> ::core::option::Option<&'static [::core::primitive::u8]> {
             <Self as ::kernarg::__private::Launch>::code()?.object(#target)
         }
     }

@@ -52,7 +52,10 @@ fn place(expr: &Expr) -> Option<(&Ident, Vec<Step>)> {
         _ => {
             let (base, step) = Step::last_of(expr)?;
             let (name, mut path) = place(base)?;
-            path.push(step);
+            // What follows a method is a part of its result.
+            if !matches!(path.last(), Some(Step::Method(_))) {
+                path.push(step);
+            }
             Some((name, path))
         }
     }
@@ -87,8 +90,9 @@ impl Visit<'_> for Mentions<'_> {
         self.opaque |= !inert && !is_lint_level(attribute);
     }
 
-    /// An item cannot name a local, unless it is a macro.
+    /// An item cannot name a local, but an attribute can turn it into statements that do.
     fn visit_item(&mut self, item: &syn::Item) {
-        self.opaque |= matches!(item, syn::Item::Macro(_) | syn::Item::Verbatim(_));
+        self.opaque |= matches!(item, syn::Item::Verbatim(_));
+        visit::visit_item(self, item);
     }
 }

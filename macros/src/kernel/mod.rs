@@ -26,6 +26,11 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             return quote!(#errors #item);
         }
     };
+    // An `impl` has no room for the stubs.
+    if let Some(receiver) = function.sig.receiver() {
+        errors.at(receiver, "a kernel is a free function: move it out of the `impl`, and name this parameter's type");
+        return quote!(#errors);
+    }
     let kernel = model::Kernel::new(options, function, &mut errors);
     validate::kernel(&kernel, &mut errors);
     let targets = embed::targets(&mut errors);

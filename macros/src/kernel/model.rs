@@ -3,9 +3,9 @@
 use super::options::Options;
 use crate::errors::Errors;
 use crate::generics::{self, Rename};
-use crate::types::{last_name, qualified, refuse_unsupported};
+use crate::types::{checked, last_name, qualified, refuse_unsupported};
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Attribute, FnArg, Generics, Ident, ItemFn, Pat, PatType, Safety, Type};
 
@@ -47,6 +47,8 @@ pub(super) struct Param {
     pub ty: Type,
     /// Nothing is known to be wrong with the type.
     pub supported: bool,
+    /// The type names no generic parameter, so a constant can name it.
+    concrete: bool,
     pub builtin: bool,
     pub preload: Option<Attribute>,
     pub lazy: Option<Attribute>,
@@ -60,12 +62,8 @@ impl Kernel {
         let declared = function.sig.generics.clone();
         let mut params = Vec::new();
         for input in &mut function.sig.inputs {
-            match input {
-                FnArg::Typed(typed) => params.push(Param::new(typed, &declared, errors)),
-                FnArg::Receiver(receiver) => errors.at(
-                    receiver,
-                    "a kernel is a free function: move it out of the `impl`, and name the parameter's type",
-                ),
+            if let FnArg::Typed(typed) = input {
+                params.push(Param::new(typed, &declared, errors));
             }
         }
         let (mut generics, lifetimes) = generics::split_off_lifetimes(&declared);
@@ -97,6 +95,7 @@ impl Param {
             pattern: (*input.pat).clone(),
             ty: Rename::erasing(declared).apply(&input.ty),
             supported: refuse_unsupported(&input.ty, errors),
+            concrete: generics::is_concrete(&input.ty, declared),
             builtin: last_name(&input.ty)
                 .is_some_and(|name| BUILTINS.iter().any(|known| name == known)),
             preload: None,
@@ -177,7 +176,13 @@ impl Param {
 
     /// An item of the trait by which it reaches the body.
     pub fn item(&self, item: TokenStream) -> TokenStream {
-        qualified(&self.ty, if self.builtin { "BuiltinParam" } else { "KernelArg" }, item)
+        let bound = if self.builtin { "BuiltinParam" } else { "KernelArg" };
+        if self.concrete {
+            let shape = qualified(&self.ty, bound, quote!(SHAPE));
+            qualified(&checked(&self.ty, quote!(#shape.leaves)), bound, item)
+        } else {
+            qualified(&self.ty, bound, item)
+        }
     }
 }
 

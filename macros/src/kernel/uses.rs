@@ -158,6 +158,11 @@ impl Flow {
 
     fn join(&mut self, other: Flow) {
         self.exact = false;
+        // Each level of a long sum comes here, and searching at every one takes cubic time.
+        if self.sources.is_empty() {
+            self.sources = other.sources;
+            return;
+        }
         for source in other.sources {
             if !self.sources.contains(&source) {
                 self.sources.push(source);

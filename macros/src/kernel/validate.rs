@@ -3,7 +3,7 @@
 use super::model::{Kernel, Param};
 use super::options::Layout;
 use crate::errors::Errors;
-use crate::types::peel;
+use crate::types::{NOT_STATIC, peel};
 use syn::{ReturnType, Type};
 
 pub(super) fn kernel(kernel: &Kernel, errors: &mut Errors) {
@@ -23,6 +23,13 @@ pub(super) fn kernel(kernel: &Kernel, errors: &mut Errors) {
     if let Some(variadic) = &signature.variadic {
         errors.at(variadic, "a kernel cannot be variadic: take an array or a slice");
     }
+    for attribute in &kernel.function.attrs {
+        if attribute.path().is_ident("target_feature") {
+            errors.at(attribute, "a kernel's instructions are chosen for each device: remove this");
+        }
+    }
+    let outlived = signature.generics.lifetimes().flat_map(|param| &param.bounds);
+    outlived.filter(|bound| bound.ident == "static").for_each(|bound| errors.at(bound, NOT_STATIC));
     if let ReturnType::Type(_, ty) = &signature.output
         && !matches!(peel(ty), Type::Tuple(unit) if unit.elems.is_empty())
     {

@@ -1,0 +1,59 @@
+//! What the machine code for gfx942 does with arguments.
+
+use crate::{Built, all_kernels, support};
+use kernarg::prelude::*;
+use std::process::Command;
+
+kernels!(table_in_struct);
+
+/// The instructions of each kernel, unless the test is skipped.
+fn disassemble<'a>(kernels: &[&'a Built]) -> Option<Vec<(&'a str, String)>> {
+    let (objdump, folder) = (support::tool("llvm-objdump-22")?, tempfile::tempdir().unwrap());
+    let mut command = Command::new(objdump);
+    for (index, kernel) in kernels.iter().enumerate() {
+        let Some(code) = (kernel.code_object)(Target::Gfx942) else {
+            support::skip("gfx942 among the targets");
+            return None;
+        };
+        let file = folder.path().join(index.to_string());
+        std::fs::write(&file, code).unwrap();
+        command.arg(file);
+    }
+    let text = String::from_utf8(command.arg("-d").output().unwrap().stdout).unwrap();
+    let listings: Vec<_> = text.split("file format").skip(1).map(String::from).collect();
+    assert_eq!(listings.len(), kernels.len());
+    Some(kernels.iter().map(|kernel| kernel.name).zip(listings).collect())
+}
+
+#[test]
+fn no_argument_is_copied_to_scratch_or_reached_by_a_flat_access() {
+    let Some(listings) = disassemble(&all_kernels().collect::<Vec<_>>()) else { return };
+    let mut found = Vec::new();
+    for (name, listing) in listings {
+        assert!(listing.contains("s_endpgm"), "{name}");
+        let slow = ["\tflat_", "\tscratch_", "\tds_"].into_iter();
+        found.extend(slow.filter(|kind| listing.contains(kind)).map(|kind| (name, kind.trim())));
+    }
+    assert_eq!(found, []);
+}
+
+#[derive(KernelArg)]
+struct Tables<'a> {
+    scales: &'a [u32],
+}
+
+/// The store before the look-up could change the table, if nothing said that it cannot.
+#[kernel]
+fn table_in_struct(group: WorkgroupId, tables: Tables, mut a: Each<u32>, mut b: Each<u32>) {
+    *a = 1;
+    *b = tables.scales.get(group.x()).map_or(0, |scale| scale + 1);
+}
+
+#[test]
+fn a_uniform_look_up_inside_a_struct_is_a_scalar_load() {
+    let Some(listings) = disassemble(&[&KERNELS[0]]) else { return };
+    let (_, body) = listings[0].1.split_once("s_branch").expect("the header ends in a branch");
+    const { assert!(table_in_struct::plan(Target::Gfx942).load_count() == 0) };
+    assert_eq!(body.matches("s_load_dword ").count(), 1, "{body}");
+    assert!(!body.contains("global_load"), "{body}");
+}

@@ -1,0 +1,8 @@
+use kernarg::prelude::*;
+
+#[derive(KernelArg)]
+pub struct Context {
+    pub id: GlobalId,
+}
+
+fn main() {}

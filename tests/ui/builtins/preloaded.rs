@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+fn index(#[preload] _id: GlobalId) {}
+
+fn main() {}

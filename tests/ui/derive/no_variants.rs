@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[derive(KernelArg)]
+pub enum Never {}
+
+fn main() {}

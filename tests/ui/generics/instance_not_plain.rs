@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(instances(String))]
+fn fill<T>(_value: T) {}
+
+fn main() {}

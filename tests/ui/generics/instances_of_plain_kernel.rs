@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(instances(f32))]
+fn nothing() {}
+
+fn main() {}

@@ -1,0 +1,3 @@
+kernarg::instantiate!(Vec<f32>);
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(workgrop = 64)]
+fn nothing() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(layout = "rust")]
+fn nothing() {}
+
+fn main() {}

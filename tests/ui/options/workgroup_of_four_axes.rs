@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(workgroup = [2, 2, 2, 2])]
+fn nothing() {}
+
+fn main() {}

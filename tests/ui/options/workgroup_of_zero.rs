@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(workgroup = 0)]
+fn nothing() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+fn sum(_x: &Buffer<f32>) {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+fn sum(_rows: &[&[f32]]) {}
+
+fn main() {}

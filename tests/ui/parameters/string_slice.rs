@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+fn greet(_name: &str) {}
+
+fn main() {}

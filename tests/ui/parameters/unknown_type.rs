@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+fn shade(_light: Light) {}
+
+fn main() {}

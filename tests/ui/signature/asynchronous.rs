@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+async fn fetch() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+const fn nothing() {}
+
+fn main() {}

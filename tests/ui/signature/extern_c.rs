@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+extern "C" fn nothing() {}
+
+fn main() {}

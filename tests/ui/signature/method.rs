@@ -1,0 +1,10 @@
+use kernarg::kernel;
+
+pub struct Filter;
+
+impl Filter {
+    #[kernel]
+    fn apply(&self) {}
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+pub struct Saxpy;
+
+fn main() {}

@@ -1,0 +1,8 @@
+use kernarg::prelude::*;
+
+#[kernel]
+fn answer() -> u32 {
+    42
+}
+
+fn main() {}

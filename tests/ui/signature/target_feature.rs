@@ -1,0 +1,7 @@
+use kernarg::prelude::*;
+
+#[kernel]
+#[target_feature(enable = "avx2")]
+fn wide() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel]
+fn keep(_y: Each<'static, f32>) {}
+
+fn main() {}
