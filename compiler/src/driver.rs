@@ -70,6 +70,8 @@ fn run(
             .arg(&source)
             .args(["--edition=2021", "--crate-type=lib", "--emit=metadata", "--out-dir"])
             .arg(&folder);
+        // A local in workgroup memory is found through the dispatch packet, which the plan lacks.
+        worker.arg("-Cllvm-args=-disable-promote-alloca-to-lds");
         worker.arg(format!("--extern=kernarg_macros={}", macros.display()));
         job.hand_to(&mut worker)?;
         match succeed(&mut worker) {

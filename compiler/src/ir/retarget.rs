@@ -1,6 +1,6 @@
 //! Moves host IR to a GPU's triple, data layout and address spaces, keeping the host's layouts.
 
-use super::{BODY, PROVIDED};
+use super::{BODY, PROVIDED, rust_name};
 use crate::Result;
 use crate::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
 
@@ -31,7 +31,7 @@ pub(super) fn functions(module: &Module<'_>, machine: &Machine) -> Result<()> {
     for function in module.functions() {
         let name = function.name();
         // Markers of an alloca's lifetime must name it directly, and it is about to be cast.
-        if name.starts_with("llvm.lifetime.") {
+        if name.starts_with("llvm.lifetime.") || is_precondition_check(function) {
             function.calls().into_iter().for_each(Value::erase);
         } else if name.starts_with(PROVIDED) {
             describe_provided(function, &name);
@@ -60,6 +60,13 @@ pub(super) fn functions(module: &Module<'_>, machine: &Machine) -> Result<()> {
         old.erase();
     }
     Ok(())
+}
+
+/// What `core` checks of its unsafe functions in a debug build. It compares the addresses of locals,
+/// which keeps every argument in scratch memory.
+fn is_precondition_check(function: Value) -> bool {
+    let name = rust_name(function);
+    name.contains("core::") && name.ends_with("::precondition_check")
 }
 
 /// A GPU may align `i128` less than the host does, and so step over a struct by fewer bytes.
