@@ -153,10 +153,10 @@ impl Instance<'_> {
         let built =
             candidates.iter().map(|built| embedded(built)).collect::<Result<Vec<_>, _>>()?;
         let ty = self.ty;
-        let code = quote_spanned!(self.span=> ::kernarg::__private::Code::choose::<#ty>);
-        Ok(quote! {
-            static __KERNARG_CODE: ::kernarg::__private::Code = #code(::core::concat!(#site), &[#(#built),*]);
-        })
+        let code = quote_spanned! {self.span=>
+            ::kernarg::__private::Code::choose::<#ty>(::core::concat!(#site), &[#(#built),*])
+        };
+        Ok(quote!(static __KERNARG_CODE: ::kernarg::__private::Code = #code;))
     }
 }
 

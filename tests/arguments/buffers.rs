@@ -130,7 +130,7 @@ fn short(id: GlobalId, #[len(same_as = y)] x: &[()], mut y: Each<usize>) {
 
 #[test]
 fn a_shared_length_is_passed_once_and_checked() -> Result<()> {
-    assert_eq!(order(dot::LAYOUT), "(items) a.ptr a.len b.ptr out.ptr");
+    assert_eq!(order(dot::LAYOUT), "(items) a.ptr b.ptr out.ptr a.len");
     assert_eq!(dot::LAYOUT.param("a")[1].size, 4);
     let device = device();
     let (a, b, mut out) = (device.upload(&[1, 2])?, device.upload(&[3, 4])?, device.upload(&[0])?);

@@ -46,7 +46,7 @@ struct Tables<'a> {
 #[kernel]
 fn table_in_struct(group: WorkgroupId, tables: Tables, mut a: Each<u32>, mut b: Each<u32>) {
     *a = 1;
-    *b = tables.scales.get(group.x()).map_or(0, |scale| scale + 1);
+    *b = tables.scales.get(group.x()).copied().unwrap_or(0);
 }
 
 #[test]

@@ -33,7 +33,7 @@ macro_rules! arrive {
             }
         })*
         kernarg::instantiate!($(echo<$type>, echo_c<$type>),*);
-        kernels!(lookup, choose, patterns, $(echo<$type>, echo_c<$type>),*);
+        kernels!(lookup, mixed, choose, patterns, $(echo<$type>, echo_c<$type>),*);
     };
 }
 
@@ -168,6 +168,43 @@ fn arrays_are_indexed_at_run_time() {
         lookup::launch(device, grid, from_fn(|at| 200 - at as u8), tables, out)
     });
     let expected = (0..100).map(|at| [200 - at, 5 + at % 4, 1000 + at % 20, 4 * at]);
+    assert_eq!(found, expected.collect::<Vec<_>>());
+}
+
+#[derive(Clone, Copy, KernelArg)]
+struct Mixed {
+    scale: u32,
+    bytes: [u8; 3],
+    flags: [bool; 5],
+    options: [Option<u32>; 3],
+    wide: [u64; 12],
+    rows: [[u32; 3]; 5],
+}
+
+#[kernel]
+fn mixed(id: GlobalId, mut m: Mixed, mut out: Each<[u64; 5]>) {
+    let at = id.x();
+    m.bytes[1] = 77;
+    let option = m.options[at % 3].unwrap_or(m.scale);
+    let (byte, flag, cell) = (m.bytes[at % 3], m.flags[at % 5], m.rows[at % 5][at % 3]);
+    *out = [byte.into(), flag.into(), option.into(), m.wide[at % 12], cell.into()];
+}
+
+#[test]
+fn arrays_are_indexed_beside_other_fields_and_after_a_write() {
+    let m = Mixed {
+        scale: 9,
+        bytes: [1, 2, 3],
+        flags: [true, false, false, true, false],
+        options: [Some(4), None, Some(6)],
+        wide: from_fn(|at| 1 << (5 * at)),
+        rows: from_fn(|row| from_fn(|column| (10 * row + column) as u32)),
+    };
+    let expected = (0..60).map(|at| {
+        let (byte, option) = ([1, 77, 3][at % 3], [4, 9, 6][at % 3]);
+        [byte, m.flags[at % 5].into(), option, m.wide[at % 12], m.rows[at % 5][at % 3].into()]
+    });
+    let found = crate::outputs(60, |device, grid, out| mixed::launch(device, grid, m, out));
     assert_eq!(found, expected.collect::<Vec<_>>());
 }
 

@@ -1,6 +1,6 @@
 //! Follows a pointer through the arithmetic done on it.
 
-use crate::llvm::{DataLayout, Opcode, TypeKind, Value};
+use crate::llvm::{Builder, DataLayout, Opcode, Type, TypeKind, Value};
 
 /// A distance in bytes: a constant, plus indices that each have a stride.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +12,20 @@ pub(super) struct Distance {
 impl Distance {
     pub fn as_constant(&self) -> Option<i64> {
         self.indices.is_empty().then_some(self.constant)
+    }
+
+    /// Whether some indices could make it `offset`. They may wrap, which keeps only a power of two.
+    pub fn can_be(&self, offset: i64) -> bool {
+        let strides = self.indices.iter().fold(0, |all, &(_, stride)| all | stride);
+        offset.wrapping_sub(self.constant).trailing_zeros() >= strides.trailing_zeros()
+    }
+
+    /// Computes it, as an integer of the type `word`.
+    pub fn build(&self, builder: &Builder, word: Type) -> Value {
+        self.indices.iter().fold(word.constant(self.constant), |sum, &(index, stride)| {
+            let index = builder.sign_extend(index, word);
+            builder.binary(Opcode::Add, sum, builder.binary(Opcode::Mul, index, word.constant(stride)))
+        })
     }
 
     fn after(&self, gep: Value, layout: DataLayout) -> Option<Self> {

@@ -1,42 +1,48 @@
-//! Lets a body index an array inside a by-value struct where it lies in the segment.
+//! Lets a body index a by-value array at run time without a copy of it in memory.
 //!
-//! Such a struct is a local that holds a copy of the array, and an index that is not a constant
-//! keeps that local in scratch memory. So each such read is made to choose the segment when its
-//! offset falls within the copy. That is right whatever the offset. The array's bounds check then
-//! lets the optimiser settle the choice, and drop the local.
+//! Such an argument is a local, and an index that is not a constant keeps that local in scratch
+//! memory. So each such read is made to choose its source by its offset: the segment, for bytes
+//! that were copied from there, or else one of a few constant places in the local. That is right
+//! whatever the offset. The array's bounds check then lets the optimiser narrow the choice, and
+//! drop the local.
 
-use super::address::{Access, Distance, accesses};
+use super::address::{Access, accesses};
 use crate::llvm::{Builder, DataLayout, Module, Opcode, Value};
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// Bytes of a local that were copied from the segment, and are never written again.
-struct Mirror {
-    local: Range<i64>,
-    segment_offset: i64,
+/// More bytes than this are better left in memory than chosen among in registers.
+const MAX_CHOSEN_BYTES: usize = 128;
+const SEGMENT_ALIGN: i64 = 16;
+
+/// Bytes of a local that one instruction writes.
+struct Write {
+    bytes: Range<i64>,
+    /// Where in the segment they come from, if they are a copy that nothing overwrites.
+    mirrors: Option<i64>,
+}
+
+/// A local that does not escape, and is written only at constant offsets.
+struct Local<'m> {
+    module: &'m Module<'m>,
+    alloca: Value,
+    segment: Value,
+    writes: Vec<Write>,
 }
 
 /// Returns whether anything changed.
 pub(super) fn redirect(module: &Module<'_>, body: Value) -> bool {
     let (layout, segment) = (module.data_layout(), body.param(0));
+    let allocas = body.instructions().filter(|instruction| instruction.opcode() == Opcode::Alloca);
     let mut changed = false;
-    for local in body
-        .instructions()
-        .filter(|instruction| instruction.opcode() == Opcode::Alloca)
-        .collect::<Vec<_>>()
-    {
-        let sources: HashMap<_, _> = accesses(segment, layout)
-            .into_iter()
-            .filter(|access| access.user.as_memcpy().is_some())
-            .filter_map(|access| Some((access.user, access.distance.as_constant()?)))
-            .collect();
-        let uses = accesses(local, layout);
-        let mirrors = mirrors(&uses, &sources, layout).unwrap_or_default();
-        for read in uses
-            .iter()
-            .filter(|access| access.distance.as_constant().is_none() && !mirrors.is_empty())
-        {
-            changed |= choose(module, read, &mirrors, segment);
+    for alloca in allocas {
+        let uses = accesses(alloca, layout);
+        let Some(writes) = writes(&uses, segment, layout) else { continue };
+        let local = Local { module, alloca, segment, writes };
+        for read in uses.iter().filter(|access| access.distance.as_constant().is_none()) {
+            if let Some(Effect::Read(size)) = effect(read, layout) {
+                changed |= local.choose_value(read, size) || local.choose_address(read, size);
+            }
         }
     }
     changed
@@ -69,58 +75,112 @@ fn effect(&Access { user, pointer, .. }: &Access, layout: DataLayout) -> Option<
     }
 }
 
-fn mirrors(
-    uses: &[Access],
-    sources: &HashMap<Value, i64>,
-    layout: DataLayout,
-) -> Option<Vec<Mirror>> {
-    let mut writes = Vec::new();
+fn writes(uses: &[Access], segment: Value, layout: DataLayout) -> Option<Vec<Write>> {
+    let mut all = Vec::new();
     for access in uses {
         if let Effect::Write(size) = effect(access, layout)? {
             let start = access.distance.as_constant()?;
-            writes.push((access.user, start..start.checked_add(size)?));
+            all.push((access.user, start..start.checked_add(size)?));
         }
     }
-    let alone = |write: Value, bytes: &Range<i64>| {
-        writes.iter().all(|(other, theirs)| {
-            *other == write || theirs.end <= bytes.start || bytes.end <= theirs.start
-        })
-    };
-    let copies = writes.iter().filter_map(|(write, bytes)| {
-        let segment_offset = *sources.get(write)?;
-        alone(*write, bytes).then(|| Mirror { local: bytes.clone(), segment_offset })
+    let copies: HashMap<_, _> = accesses(segment, layout)
+        .into_iter()
+        .filter(|access| access.user.as_memcpy().is_some())
+        .filter_map(|access| Some((access.user, access.distance.as_constant()?)))
+        .collect();
+    let writes = all.iter().map(|(write, bytes)| {
+        let alone = || all.iter().all(|(other, theirs)| other == write || !overlap(bytes, theirs));
+        Write { bytes: bytes.clone(), mirrors: copies.get(write).copied().filter(|_| alone()) }
     });
-    Some(copies.collect())
+    Some(writes.collect())
 }
 
-fn choose(module: &Module<'_>, read: &Access, mirrors: &[Mirror], segment: Value) -> bool {
-    let Some(Effect::Read(size)) = effect(read, module.data_layout()) else { return false };
-    let (user, word) = (read.user, module.context.int(64));
-    let builder = Builder::before(module.context, user);
-    let Distance { constant, indices } = &read.distance;
-    let offset = indices.iter().fold(word.constant(*constant), |sum, &(index, stride)| {
-        let bytes =
-            builder.binary(Opcode::Mul, builder.sign_extend(index, word), word.constant(stride));
-        builder.binary(Opcode::Add, sum, bytes)
-    });
-    // The segment is aligned to 16.
-    let (mut pointer, mut shifts) = (builder.generic(read.pointer), 16);
-    for Mirror { local, segment_offset } in
-        mirrors.iter().filter(|mirror| mirror.local.end - mirror.local.start >= size)
-    {
-        let within = builder.binary(Opcode::Sub, offset, word.constant(local.start));
-        let inside = builder.at_most(within, word.constant(local.end - local.start - size));
-        let in_segment =
-            builder.offset(builder.offset(segment, word.constant(*segment_offset)), within);
-        pointer = builder.select(inside, in_segment, pointer);
-        shifts |= segment_offset - local.start;
+fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+impl Local<'_> {
+    /// Replaces a load with a choice among loads that do not index the local.
+    fn choose_value(&self, read: &Access, size: i64) -> bool {
+        let (load, word) = (read.user, self.module.context.int(64));
+        if load.opcode() != Opcode::Load {
+            return false;
+        }
+        let places = self.places(read, size);
+        if places.is_empty() || places.len() * size as usize > MAX_CHOSEN_BYTES {
+            return false;
+        }
+        let builder = Builder::before(self.module.context, load);
+        let offset = read.distance.build(&builder, word);
+        let at = |place| {
+            builder.load(load.type_of(), builder.offset(self.alloca, word.constant(place)), 1)
+        };
+        let mut value = places[1..].iter().fold(at(places[0]), |below, &place| {
+            builder.select(builder.at_most(word.constant(place), offset), at(place), below)
+        });
+        for (inside, address) in self.in_segment(&builder, offset, size) {
+            let address = builder.select(inside, address, self.segment);
+            let mirrored = builder.load(load.type_of(), address, self.alignment(load));
+            value = builder.select(inside, mirrored, value);
+        }
+        load.replace_uses(value);
+        load.erase();
+        true
     }
-    if user.opcode() == Opcode::Load {
-        user.set_operand(0, pointer);
-        user.set_alignment(user.alignment().min(1 << shifts.trailing_zeros()));
-    } else {
-        builder.memcpy(user.operand(0), pointer, user.operand(2));
-        user.erase();
+
+    /// The offsets, in order, at which a load can find bytes that the segment does not hold.
+    fn places(&self, read: &Access, size: i64) -> Vec<i64> {
+        let room = self.module.data_layout().stride(self.alloca.allocated_type()) as i64;
+        let align = read.user.alignment().min(self.alloca.alignment());
+        let can_be_read = |&place: &i64| {
+            let bytes = place..place + size;
+            let mirrored = |write: &Write| {
+                write.mirrors.is_some() && write.bytes.start <= place && bytes.end <= write.bytes.end
+            };
+            read.distance.can_be(place)
+                && self.writes.iter().any(|write| overlap(&write.bytes, &bytes) && !mirrored(write))
+        };
+        let aligned = (0..=room - size).step_by(align as usize);
+        aligned.filter(can_be_read).take(MAX_CHOSEN_BYTES + 1).collect()
     }
-    true
+
+    /// Makes a read take its bytes from the segment when they are there.
+    fn choose_address(&self, read: &Access, size: i64) -> bool {
+        if self.writes.iter().all(|write| write.mirrors.is_none()) {
+            return false;
+        }
+        let (user, builder) = (read.user, Builder::before(self.module.context, read.user));
+        let offset = read.distance.build(&builder, self.module.context.int(64));
+        let pointer = (self.in_segment(&builder, offset, size).into_iter())
+            .fold(builder.generic(read.pointer), |other, (inside, address)| {
+                builder.select(inside, address, other)
+            });
+        if user.opcode() == Opcode::Load {
+            user.set_operand(0, pointer);
+            user.set_alignment(self.alignment(user));
+        } else {
+            builder.memcpy(user.operand(0), pointer, user.operand(2));
+            user.erase();
+        }
+        true
+    }
+
+    /// For each copy from the segment: whether it holds a read, and that read's address there.
+    fn in_segment(&self, builder: &Builder, offset: Value, size: i64) -> Vec<(Value, Value)> {
+        let word = offset.type_of();
+        let choices = self.writes.iter().filter_map(|Write { bytes, mirrors }| {
+            let last = bytes.end - bytes.start - size;
+            let start = builder.offset(self.segment, word.constant(mirrors.filter(|_| last >= 0)?));
+            let within = builder.binary(Opcode::Sub, offset, word.constant(bytes.start));
+            Some((builder.at_most(within, word.constant(last)), builder.offset(start, within)))
+        });
+        choices.collect()
+    }
+
+    /// What is left of a load's alignment when it reads the segment.
+    fn alignment(&self, load: Value) -> u32 {
+        let shifts = self.writes.iter().filter_map(|write| Some(write.mirrors? - write.bytes.start));
+        let common = shifts.fold(SEGMENT_ALIGN, |all, shift| all | shift).trailing_zeros();
+        load.alignment().min(self.alloca.alignment()).min(1 << common)
+    }
 }

@@ -21,7 +21,7 @@ macro_rules! numbered {
 numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
 numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Call = 45, CmpXchg = 56, AtomicRmw = 57,
+    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Call = 45, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60
 });
 numbered!(
@@ -40,6 +40,7 @@ handle!(Use {
 handle!(Type {
     pub fn kind() -> TypeKind = LLVMGetTypeKind;
     pub fn element() -> Type = LLVMGetElementType;
+    pub fn lanes() -> u32 = LLVMGetVectorSize;
     pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
     pub fn array(len: u64) -> Type = LLVMArrayType2;
     fn raw_function(params: *const Type, count: u32, variadic: Bool) -> Type = LLVMFunctionType;

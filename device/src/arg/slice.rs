@@ -19,6 +19,11 @@ unsafe impl<T: Plain> KernelArg for &[T] {
     #[inline(always)]
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> &'a [T] {
         // SAFETY: these are the address and length of a buffer of `T` that is borrowed for `'a`.
-        unsafe { core::slice::from_raw_parts(from.read_only_address().cast(), from.length()) }
+        unsafe {
+            let address = from.read_only_address();
+            // Or a GPU would test it each time that `get` makes an `Option`.
+            core::hint::assert_unchecked(!address.is_null());
+            core::slice::from_raw_parts(address.cast(), from.length())
+        }
     }
 }

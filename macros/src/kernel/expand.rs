@@ -113,7 +113,7 @@ fn body(kernel: &Kernel) -> TokenStream {
     let inline = if kernarg_compiler::is_child() { quote!(never) } else { quote!(always) };
     quote! {
         #[inline(#inline)]
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, clippy::inline_always, clippy::needless_pass_by_value)]
         #function
     }
 }

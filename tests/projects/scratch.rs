@@ -1,0 +1,92 @@
+//! Crates that depend on kernarg, built by cargo as a user's would be.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+pub struct Project {
+    folder: PathBuf,
+}
+
+/// How a command ended.
+pub struct Outcome {
+    succeeded: bool,
+    stdout: String,
+    stderr: String,
+}
+
+fn projects() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects")
+}
+
+impl Project {
+    /// A package of edition 2024 with no sources yet.
+    pub fn new(name: &str) -> Self {
+        let project = Self { folder: projects().join(name) };
+        if project.folder.exists() {
+            fs::remove_dir_all(&project.folder).unwrap();
+        }
+        fs::create_dir_all(project.folder.join("src")).unwrap();
+        fs::copy(Path::new(ROOT).join("Cargo.lock"), project.folder.join("Cargo.lock")).unwrap();
+        project.manifest("2024", "");
+        project
+    }
+
+    /// Writes the manifest. `rest` follows the dependency on kernarg.
+    pub fn manifest(&self, edition: &str, rest: &str) -> &Self {
+        let (name, runtime) = (self.folder.file_name().unwrap(), Path::new(ROOT).join("runtime"));
+        let text = format!(
+            "[workspace]\n[profile.dev]\ndebug = false\n\
+             [package]\nname = {name:?}\nedition = {edition:?}\n\
+             [dependencies]\nkernarg = {{ path = {runtime:?}, default-features = false }}\n{rest}"
+        );
+        self.file("Cargo.toml", &text)
+    }
+
+    pub fn file(&self, path: &str, text: &str) -> &Self {
+        fs::write(self.folder.join(path), text).unwrap();
+        self
+    }
+
+    /// Runs cargo with these words, for gfx942 unless `variables` say otherwise.
+    pub fn cargo(&self, words: &str, variables: &[(&str, &str)]) -> Outcome {
+        let output = Command::new(env!("CARGO"))
+            .args(words.split(' '))
+            .current_dir(&self.folder)
+            .env("CARGO_NET_OFFLINE", "true")
+            .env("CARGO_TERM_COLOR", "never")
+            .env("CARGO_TARGET_DIR", projects().join("target"))
+            .env("KERNARG_TARGETS", "gfx942")
+            .env_remove("KERNARG_PRELOAD")
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Outcome { succeeded: output.status.success(), stdout, stderr }
+    }
+
+    /// The program that was last built.
+    pub fn program(&self) -> PathBuf {
+        projects().join("target/debug").join(self.folder.file_name().unwrap())
+    }
+}
+
+impl Outcome {
+    /// What a command that succeeded printed.
+    #[track_caller]
+    pub fn printed(self) -> String {
+        assert!(self.succeeded, "{}{}", self.stdout, self.stderr);
+        self.stdout.trim().to_owned()
+    }
+
+    /// Asserts that rustc ended by itself with one error, which has each of `parts`.
+    #[track_caller]
+    pub fn refused(self, parts: &[&str]) {
+        assert!(!self.succeeded && self.stderr.contains("due to 1 previous error"), "{}", self.stderr);
+        for part in parts {
+            assert!(self.stderr.contains(part), "no `{part}` in {}", self.stderr);
+        }
+    }
+}
