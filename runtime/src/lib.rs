@@ -63,3 +63,7 @@ pub mod __private {
         BuiltinParam, Kernel, KernelArg, Packer, Planned, Unpacker, fixed_workgroup,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/arguments.md")]
+struct ArgumentsPage;

@@ -99,22 +99,26 @@ fn an_attribute_in_the_body_can_use_a_parameter() {
 }
 
 #[test]
-fn a_fatal_error_of_llvm_is_an_error_at_its_kernel() {
-    // No instruction writes constant memory, which is where a slice is.
-    let source = "
-        use kernarg::prelude::*;
-        #[kernel]
-        fn fine(mut y: Each<u32>) { *y = 1; }
-        #[kernel]
-        unsafe fn fatal(x: &[u32]) {
-            let at = x.as_ptr().cast::<std::sync::atomic::AtomicU32>();
-            _ = unsafe { &*at }.compare_exchange(1, 2, SeqCst, SeqCst);
-        }
-        use std::sync::atomic::Ordering::SeqCst;
-        fn main() {}";
-    let project = Project::new("fatal");
-    let outcome = project.file("src/main.rs", source).cargo("build", &[]);
-    outcome.refused(&["`fatal` cannot be built for a GPU: LLVM failed", "src/main.rs:6:19"]);
+fn each_failure_of_llvm_is_an_error_at_its_kernel() {
+    // No instruction writes constant memory, where a slice is, and LLVM says so. None takes the
+    // sine of an `f64`, and LLVM ends its process.
+    let failures = [
+        ("(*x.as_ptr().cast::<AtomicU32>()).fetch_add(1, Relaxed)", "for gfx942"),
+        ("*y = y.sin()", "LLVM failed for gfx942"),
+    ];
+    let project = Project::new("failures");
+    for (statement, cause) in failures {
+        let source = format!(
+            "use std::sync::atomic::{{AtomicU32, Ordering::Relaxed}};
+            #[kernarg::kernel]
+            fn fine(mut y: kernarg::Each<u32>) {{ *y = 1; }}
+            #[kernarg::kernel]
+            unsafe fn broken(x: &[u32], mut y: kernarg::Each<f64>) {{ {statement}; }}
+            fn main() {{}}"
+        );
+        let message = format!("`broken` cannot be built for a GPU: {cause}");
+        project.file("src/main.rs", &source).cargo("build", &[]).refused(&[&message, "src/main.rs:5:23"]);
+    }
 }
 
 #[test]

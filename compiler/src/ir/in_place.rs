@@ -13,13 +13,15 @@ use std::ops::Range;
 
 /// More bytes than this are better left in memory than chosen among in registers.
 const MAX_CHOSEN_BYTES: usize = 128;
+/// Fewer bytes than this are chosen among faster than they are loaded.
+const MIN_MIRRORED_BYTES: i64 = 12;
 const SEGMENT_ALIGN: i64 = 16;
 
-/// Bytes of a local that one instruction writes.
+/// Bytes of a local that are written together.
 struct Write {
     bytes: Range<i64>,
-    /// Where in the segment they come from, if they are a copy that nothing overwrites.
-    mirrors: Option<i64>,
+    /// How much further on they are in the segment, if they are a copy that nothing overwrites.
+    shift: Option<i64>,
 }
 
 /// A local that does not escape, and is written only at constant offsets.
@@ -83,16 +85,30 @@ fn writes(uses: &[Access], segment: Value, layout: DataLayout) -> Option<Vec<Wri
             all.push((access.user, start..start.checked_add(size)?));
         }
     }
-    let copies: HashMap<_, _> = accesses(segment, layout)
+    let sources: HashMap<_, _> = accesses(segment, layout)
         .into_iter()
-        .filter(|access| access.user.as_memcpy().is_some())
         .filter_map(|access| Some((access.user, access.distance.as_constant()?)))
         .collect();
-    let writes = all.iter().map(|(write, bytes)| {
+    all.sort_by_key(|(_, bytes)| bytes.start);
+    let mut joined: Vec<Write> = Vec::new();
+    for (write, bytes) in &all {
         let alone = || all.iter().all(|(other, theirs)| other == write || !overlap(bytes, theirs));
-        Write { bytes: bytes.clone(), mirrors: copies.get(write).copied().filter(|_| alone()) }
-    });
-    Some(writes.collect())
+        let copy = match write.opcode() {
+            Opcode::Store => Some(write.operand(0)).filter(|value| sources.contains_key(value) && value.opcode() == Opcode::Load),
+            _ => write.as_memcpy(),
+        };
+        let source = copy.and_then(|copy| sources.get(&copy)).filter(|_| alone());
+        let shift = source.map(|source| source - bytes.start);
+        // The optimiser may have cut one copy into its elements.
+        match joined.last_mut() {
+            Some(last) if shift.is_some() && last.shift == shift => last.bytes.end = bytes.end,
+            _ => joined.push(Write { bytes: bytes.clone(), shift }),
+        }
+    }
+    for write in &mut joined {
+        write.shift.take_if(|_| write.bytes.end - write.bytes.start < MIN_MIRRORED_BYTES);
+    }
+    Some(joined)
 }
 
 fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
@@ -135,7 +151,7 @@ impl Local<'_> {
         let can_be_read = |&place: &i64| {
             let bytes = place..place + size;
             let mirrored = |write: &Write| {
-                write.mirrors.is_some() && write.bytes.start <= place && bytes.end <= write.bytes.end
+                write.shift.is_some() && write.bytes.start <= place && bytes.end <= write.bytes.end
             };
             read.distance.can_be(place)
                 && self.writes.iter().any(|write| overlap(&write.bytes, &bytes) && !mirrored(write))
@@ -146,7 +162,7 @@ impl Local<'_> {
 
     /// Makes a read take its bytes from the segment when they are there.
     fn choose_address(&self, read: &Access, size: i64) -> bool {
-        if self.writes.iter().all(|write| write.mirrors.is_none()) {
+        if self.writes.iter().all(|write| write.shift.is_none()) {
             return false;
         }
         let (user, builder) = (read.user, Builder::before(self.module.context, read.user));
@@ -168,9 +184,10 @@ impl Local<'_> {
     /// For each copy from the segment: whether it holds a read, and that read's address there.
     fn in_segment(&self, builder: &Builder, offset: Value, size: i64) -> Vec<(Value, Value)> {
         let word = offset.type_of();
-        let choices = self.writes.iter().filter_map(|Write { bytes, mirrors }| {
+        let choices = self.writes.iter().filter_map(|Write { bytes, shift }| {
             let last = bytes.end - bytes.start - size;
-            let start = builder.offset(self.segment, word.constant(mirrors.filter(|_| last >= 0)?));
+            let start = bytes.start + shift.filter(|_| last >= 0)?;
+            let start = builder.offset(self.segment, word.constant(start));
             let within = builder.binary(Opcode::Sub, offset, word.constant(bytes.start));
             Some((builder.at_most(within, word.constant(last)), builder.offset(start, within)))
         });
@@ -179,7 +196,7 @@ impl Local<'_> {
 
     /// What is left of a load's alignment when it reads the segment.
     fn alignment(&self, load: Value) -> u32 {
-        let shifts = self.writes.iter().filter_map(|write| Some(write.mirrors? - write.bytes.start));
+        let shifts = self.writes.iter().filter_map(|write| write.shift);
         let common = shifts.fold(SEGMENT_ALIGN, |all, shift| all | shift).trailing_zeros();
         load.alignment().min(self.alloca.alignment()).min(1 << common)
     }

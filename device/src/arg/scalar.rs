@@ -57,6 +57,7 @@ one_leaf!([T: 'static] *const T, Shape::pointer::<T>("*const"));
 one_leaf!([T: 'static] *mut T, Shape::pointer::<T>("*mut"));
 
 // SAFETY: one leaf, for which zero is valid.
+#[diagnostic::do_not_recommend]
 unsafe impl KernelArg for bool {
     type Host<'a> = Self;
     type Device<'a> = Self;
@@ -76,6 +77,7 @@ unsafe impl KernelArg for bool {
 impl Plain for bool {}
 
 // SAFETY: no leaves and no bytes.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: ?Sized> KernelArg for PhantomData<T> {
     type Host<'a> = Self;
     type Device<'a> = Self;

@@ -34,7 +34,10 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         let instances = kernel.options.instances.iter().flat_map(|instances| &instances.list);
         let registered = instances.map(|instance| {
             let span = ends(&instance.args).0;
-            Instance { ty: &parse_quote!(#name #instance), source, span }.registered(targets)
+            let (mut name, args) = (name.clone(), &instance.args);
+            name.set_span(name.span().located_at(span));
+            let close = quote_spanned!(ends(args).1=> >);
+            Instance { ty: &parse_quote!(#name <#args #close), source, span }.registered(targets)
         });
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
     } else {
@@ -86,14 +89,16 @@ fn is_outer(attribute: &Attribute) -> bool {
 }
 
 pub(super) fn declaration(kernel: &Kernel) -> TokenStream {
-    let (name, visibility, generics) = (kernel.name(), &kernel.function.vis, &kernel.generics);
+    let (name, visibility) = (kernel.name(), &kernel.function.vis);
     let attributes = kernel.function.attrs.iter().filter(|attribute| is_outer(attribute));
-    let (types, bounds) =
-        (generics.type_params().map(|param| &param.ident), &generics.where_clause);
+    // Only its impls have bounds, so that an instance which breaks one is one error.
+    let mut generics = kernel.generics.clone();
+    generics.type_params_mut().for_each(|param| param.bounds = parse_quote!(?::core::marker::Sized));
+    let types = generics.type_params().map(|param| &param.ident);
     quote! {
         #(#attributes)*
         #[allow(non_camel_case_types, dead_code)]
-        #visibility struct #name #generics #bounds {
+        #visibility struct #name #generics {
             _instance: ::core::marker::PhantomData<fn(#(&#types),*)>,
         }
     }

@@ -178,8 +178,10 @@ impl Param {
     pub fn item(&self, item: TokenStream) -> TokenStream {
         let bound = if self.builtin { "BuiltinParam" } else { "KernelArg" };
         if self.concrete {
-            let shape = qualified(&self.ty, bound, quote!(SHAPE));
-            qualified(&checked(&self.ty, quote!(#shape.leaves)), bound, item)
+            // Of the type rustc gives the trait's own message. Of the constant it may suggest `&&T`.
+            let [device, shape] =
+                [quote!(Device<'_>), quote!(SHAPE)].map(|item| qualified(&self.ty, bound, item));
+            qualified(&checked(&self.ty, quote!(let _: #device; #shape.leaves)), bound, item)
         } else {
             qualified(&self.ty, bound, item)
         }
