@@ -3,9 +3,9 @@
 //! Miri reports a read of padding by itself. Without it, the padding is filled with ones and the
 //! segment is searched for them.
 
-use kernarg_device::{Packer, Segment};
 use kernarg::Result;
 use kernarg::prelude::*;
+use kernarg_device::{Packer, Segment};
 use std::mem::MaybeUninit;
 
 #[derive(Clone, Copy, Debug, PartialEq, KernelArg)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// The folder whose programs compile and run. Without one, trybuild would only run `cargo check`,
 /// which builds no GPU code.
 const PASSING: &str = "pass";
-/// The folder whose cases give more than one error.
+/// The folder whose cases hold more than one mistake.
 const SEVERAL: &str = "several";
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {

@@ -1,7 +1,7 @@
 //! Bounds and lifetimes of generic kernels and arguments.
 
-use crate::types::{last_name, qualified};
-use proc_macro2::{TokenStream, TokenTree};
+use crate::types::last_name;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
@@ -54,7 +54,8 @@ pub(crate) fn is_concrete(ty: &Type, generics: &Generics) -> bool {
     let mut names = types.chain(generics.const_params().map(|param| &param.ident));
     let tokens = ty.to_token_stream();
     let has_macro = tokens.to_string().contains('!');
-    names.all(|name| !has_macro && !mentions(tokens.clone(), name))
+    !mentions(tokens.clone(), &Ident::new("Self", Span::call_site()))
+        && names.all(|name| !has_macro && !mentions(tokens.clone(), name))
 }
 
 fn mentions(tokens: TokenStream, name: &Ident) -> bool {
@@ -80,11 +81,6 @@ impl<'a> Rename<'a> {
         let mut ty = ty.clone();
         self.visit_type_mut(&mut ty);
         ty
-    }
-
-    /// An item of `KernelArg`, for the renamed type.
-    pub fn argument(&mut self, ty: &Type, item: TokenStream) -> TokenStream {
-        qualified(&self.apply(ty), "KernelArg", item)
     }
 }
 

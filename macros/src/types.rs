@@ -47,7 +47,17 @@ pub(crate) fn qualified(ty: &Type, bound: &str, item: TokenStream) -> TokenStrea
 
 /// The same type, or one about which rustc keeps silent if `count`, a constant, has an error.
 pub(crate) fn checked(ty: &Type, count: TokenStream) -> Type {
-    Type::Verbatim(quote!(::kernarg::__private::Checked<#ty, { #count }>))
+    let (first, last) = ends(ty);
+    let open = quote_spanned!(first=> ::kernarg::__private::Checked<);
+    Type::Verbatim(quote_spanned!(last=> #open #ty, { #count }>))
+}
+
+/// A `count` for [`checked`], which has an error unless `ty` implements `bound`.
+pub(crate) fn leaves(ty: &Type, bound: &str) -> TokenStream {
+    // Of the type rustc gives the trait's own message. Of the constant it may suggest `&&T`.
+    let [device, shape] =
+        [quote!(Device<'_>), quote!(SHAPE)].map(|item| qualified(ty, bound, item));
+    quote!(let _: #device; #shape.leaves)
 }
 
 /// `&(place)`, covering the text of `ty` for the same reason as [`qualified`].

@@ -57,11 +57,11 @@ pub mod __private {
     pub use crate::launch::launch;
     pub use inventory::submit;
     pub use kernarg_abi::*;
-    pub use kernarg_device::Checked;
     pub use kernarg_device::gpu::Export;
     pub use kernarg_device::{
         BuiltinParam, Kernel, KernelArg, Packer, Planned, Unpacker, fixed_workgroup,
     };
+    pub use kernarg_device::{Checked, Plain};
 }
 
 #[cfg(doctest)]

@@ -76,7 +76,8 @@ fn dispatch(
 #[test]
 fn the_dispatch_is_described_beside_the_arguments() {
     let on_amd = device().to_string().contains("gfx");
-    let [first, second] = [1, 2].map(|n| output(|on, grid, out| dispatch::launch(on, grid, n, out)));
+    let [first, second] =
+        [1, 2].map(|n| output(|on, grid, out| dispatch::launch(on, grid, n, out)));
     assert_eq!(first.1, (on_amd.then_some(48), !on_amd, 0, 1));
     assert!(first.0 < second.0, "{first:?} {second:?}");
     // Three pairs of registers leave that much less for arguments.

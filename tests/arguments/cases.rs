@@ -122,7 +122,10 @@ fn many(
 #[test]
 fn thirty_three_arguments() {
     let found = output(|device, grid, out| {
-        many::launch(device, grid, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, out)
+        many::launch(
+            device, grid, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20,
+            21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, out,
+        )
     });
     assert_eq!(found, Some(std::array::from_fn(|at| at as u32 + 1)));
 }

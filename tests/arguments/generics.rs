@@ -65,11 +65,17 @@ fn an_unlisted_instance_runs_on_the_cpu_and_elsewhere_names_the_line_to_add() ->
     for device in [Device::cpu(), device()] {
         let mut out = device.upload(&[0_i64])?;
         match sum::launch(&device, Grid::cover(1), [1, 2], &mut out) {
-            Ok(()) => assert_eq!((device.to_string(), out.to_vec()?), (Device::cpu().to_string(), vec![3])),
+            Ok(()) => assert_eq!(
+                (device.to_string(), out.to_vec()?),
+                (Device::cpu().to_string(), vec![3])
+            ),
             Err(error) => {
                 assert_ne!(device.to_string(), Device::cpu().to_string());
                 let error = error.to_string();
-                assert!(error.contains("instantiate!(") && error.contains("sum<i64, 2>"), "{error}");
+                assert!(
+                    error.contains("instantiate!(") && error.contains("sum<i64, 2>"),
+                    "{error}"
+                );
             }
         }
     }

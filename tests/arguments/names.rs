@@ -36,8 +36,12 @@ modules!(three = 3, four = 4);
 
 #[test]
 fn the_same_tokens_in_several_modules_are_several_kernels() {
-    let launches =
-        [one::constant::launch, two::constant::launch, three::constant::launch, four::constant::launch];
+    let launches = [
+        one::constant::launch,
+        two::constant::launch,
+        three::constant::launch,
+        four::constant::launch,
+    ];
     assert_eq!(launches.map(output), [1, 2, 3, 4]);
     for &target in Target::ALL {
         let mut code: Vec<_> = KERNELS.iter().filter_map(|it| (it.code_object)(target)).collect();
@@ -83,5 +87,8 @@ fn r#loop(device: u8, grid: u8, to: u8, from: u8, größe: u8, mut body: Each<[u
 
 #[test]
 fn parameters_take_the_names_that_the_expansion_uses() {
-    assert_eq!(output(|on, grid, out| r#loop::launch(on, grid, 1, 2, 3, 4, 5, out)), [1, 2, 3, 4, 5]);
+    assert_eq!(
+        output(|on, grid, out| r#loop::launch(on, grid, 1, 2, 3, 4, 5, out)),
+        [1, 2, 3, 4, 5]
+    );
 }

@@ -70,7 +70,10 @@ fn declared(_unused: u8, late: u64, flag: bool, mut y: Each<u64>) {
 #[test]
 fn the_c_layout_keeps_everything_in_declared_order() {
     assert_eq!(order(declared::LAYOUT), "_unused late flag y.ptr (items)");
-    assert_eq!(["late", "flag", "y"].map(|name| declared::LAYOUT.param(name)[0].offset.0), [8, 16, 24]);
+    assert_eq!(
+        ["late", "flag", "y"].map(|name| declared::LAYOUT.param(name)[0].offset.0),
+        [8, 16, 24]
+    );
 }
 
 #[kernel]

@@ -224,7 +224,8 @@ fn a_body_matches_on_variants_that_share_bytes() {
     let found =
         SHAPES.map(|shape| output(|device, grid, out| choose::launch(device, grid, shape, out)));
     assert_eq!(found, [-1.0, 1.5, 6.0, -1.0, 9.0, 5.0]);
-    let shared = choose::LAYOUT.param("shape").iter().filter(|slot| slot.state == crate::State::Shared);
+    let shared =
+        choose::LAYOUT.param("shape").iter().filter(|slot| slot.state == crate::State::Shared);
     assert_eq!(shared.count(), 2);
 }
 

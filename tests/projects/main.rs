@@ -117,7 +117,10 @@ fn each_failure_of_llvm_is_an_error_at_its_kernel() {
             fn main() {{}}"
         );
         let message = format!("`broken` cannot be built for a GPU: {cause}");
-        project.file("src/main.rs", &source).cargo("build", &[]).refused(&[&message, "src/main.rs:5:23"]);
+        project
+            .file("src/main.rs", &source)
+            .cargo("build", &[])
+            .refused(&[&message, "src/main.rs:5:23"]);
     }
 }
 

@@ -63,7 +63,8 @@ impl Project {
             .envs(variables.iter().copied())
             .output()
             .unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         Outcome { succeeded: output.status.success(), stdout, stderr }
     }
 
@@ -84,7 +85,11 @@ impl Outcome {
     /// Asserts that rustc ended by itself with one error, which has each of `parts`.
     #[track_caller]
     pub fn refused(self, parts: &[&str]) {
-        assert!(!self.succeeded && self.stderr.contains("due to 1 previous error"), "{}", self.stderr);
+        assert!(
+            !self.succeeded && self.stderr.contains("due to 1 previous error"),
+            "{}",
+            self.stderr
+        );
         for part in parts {
             assert!(self.stderr.contains(part), "no `{part}` in {}", self.stderr);
         }

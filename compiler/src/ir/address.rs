@@ -24,7 +24,11 @@ impl Distance {
     pub fn build(&self, builder: &Builder, word: Type) -> Value {
         self.indices.iter().fold(word.constant(self.constant), |sum, &(index, stride)| {
             let index = builder.sign_extend(index, word);
-            builder.binary(Opcode::Add, sum, builder.binary(Opcode::Mul, index, word.constant(stride)))
+            builder.binary(
+                Opcode::Add,
+                sum,
+                builder.binary(Opcode::Mul, index, word.constant(stride)),
+            )
         })
     }
 

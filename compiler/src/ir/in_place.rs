@@ -94,7 +94,8 @@ fn writes(uses: &[Access], segment: Value, layout: DataLayout) -> Option<Vec<Wri
     for (write, bytes) in &all {
         let alone = || all.iter().all(|(other, theirs)| other == write || !overlap(bytes, theirs));
         let copy = match write.opcode() {
-            Opcode::Store => Some(write.operand(0)).filter(|value| sources.contains_key(value) && value.opcode() == Opcode::Load),
+            Opcode::Store => Some(write.operand(0))
+                .filter(|value| sources.contains_key(value) && value.opcode() == Opcode::Load),
             _ => write.as_memcpy(),
         };
         let source = copy.and_then(|copy| sources.get(&copy)).filter(|_| alone());

@@ -76,8 +76,14 @@ fn load_elements_alone(module: &Module<'_>, load: Value) {
         let (layout, element) = (module.data_layout(), user.type_of());
         let offset = index * layout.store_size(element) as i64;
         // Elements that are narrower than a byte have no address.
-        if layout.store_size(load.type_of()) == layout.store_size(element) * load.type_of().lanes() as u64 {
-            user.replace_uses(builder.load(element, builder.offset(load.operand(0), word.constant(offset)), 1));
+        if layout.store_size(load.type_of())
+            == layout.store_size(element) * load.type_of().lanes() as u64
+        {
+            user.replace_uses(builder.load(
+                element,
+                builder.offset(load.operand(0), word.constant(offset)),
+                1,
+            ));
             user.erase();
         }
     }

@@ -65,4 +65,8 @@ pub unsafe trait KernelArg {
     note = "for a struct or enum of your own, add `#[derive(KernelArg)]`; for a `bytemuck::Pod` type, use `PodArg<T>`",
     note = "a kernel cannot reach host memory or host code: a struct holds a buffer as `&'a [T]`, with a lifetime parameter"
 )]
-pub trait Plain: for<'a> KernelArg<Host<'a> = Self, Device<'a> = Self> + Sized + 'static {}
+pub trait Plain: for<'a> KernelArg<Host<'a> = Self, Device<'a> = Self> + Sized + 'static {
+    /// Lets a constant ask for this trait.
+    #[doc(hidden)]
+    const IS_PLAIN: usize = 0;
+}

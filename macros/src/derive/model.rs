@@ -1,11 +1,11 @@
 //! A struct or an enum as it was written.
 
 use crate::errors::Errors;
-use crate::generics::add_bounds;
-use crate::types::refuse_unsupported;
+use crate::generics::{Rename, add_bounds, is_concrete};
+use crate::types::{checked, leaves, qualified, refuse_unsupported};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Fields, Generics, Ident, Meta};
+use syn::{Data, DeriveInput, Fields, Generics, Ident, Meta, Type};
 
 const INTEGERS: &[&str] =
     &["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
@@ -74,6 +74,24 @@ impl<'a> Argument<'a> {
 
     pub fn is_packed(&self) -> bool {
         self.reprs.iter().any(|word| word == "packed")
+    }
+
+    /// An item of `KernelArg` for a field's type.
+    pub fn item(&self, ty: &Type, item: TokenStream) -> TokenStream {
+        if !is_concrete(ty, &self.generics) {
+            return qualified(ty, "KernelArg", item);
+        }
+        let erased = self.erase(ty);
+        let count = match self.borrows() {
+            true => leaves(&erased, "KernelArg"),
+            false => qualified(&erased, "Plain", quote!(IS_PLAIN)),
+        };
+        qualified(&checked(ty, count), "KernelArg", item)
+    }
+
+    /// A field's type with `'_` for this type's lifetimes.
+    pub fn erase(&self, ty: &Type) -> Type {
+        Rename::erasing(&self.generics).apply(ty)
     }
 
     /// The name of the type that `launch` takes.

@@ -93,7 +93,9 @@ pub(super) fn declaration(kernel: &Kernel) -> TokenStream {
     let attributes = kernel.function.attrs.iter().filter(|attribute| is_outer(attribute));
     // Only its impls have bounds, so that an instance which breaks one is one error.
     let mut generics = kernel.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds = parse_quote!(?::core::marker::Sized));
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds = parse_quote!(?::core::marker::Sized));
     let types = generics.type_params().map(|param| &param.ident);
     quote! {
         #(#attributes)*

@@ -3,9 +3,9 @@
 use super::options::Options;
 use crate::errors::Errors;
 use crate::generics::{self, Rename};
-use crate::types::{checked, last_name, qualified, refuse_unsupported};
+use crate::types::{checked, last_name, leaves, qualified, refuse_unsupported};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Attribute, FnArg, Generics, Ident, ItemFn, Pat, PatType, Safety, Type};
 
@@ -178,10 +178,7 @@ impl Param {
     pub fn item(&self, item: TokenStream) -> TokenStream {
         let bound = if self.builtin { "BuiltinParam" } else { "KernelArg" };
         if self.concrete {
-            // Of the type rustc gives the trait's own message. Of the constant it may suggest `&&T`.
-            let [device, shape] =
-                [quote!(Device<'_>), quote!(SHAPE)].map(|item| qualified(&self.ty, bound, item));
-            qualified(&checked(&self.ty, quote!(let _: #device; #shape.leaves)), bound, item)
+            qualified(&checked(&self.ty, leaves(&self.ty, bound)), bound, item)
         } else {
             qualified(&self.ty, bound, item)
         }

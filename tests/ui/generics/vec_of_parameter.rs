@@ -1,6 +1,0 @@
-use kernarg::prelude::*;
-
-#[kernel]
-fn sum<T>(_x: Vec<T>) {}
-
-fn main() {}
