@@ -8,6 +8,12 @@ use kernarg_checker::{Stored, Value};
 use serde_json::Value as Json;
 use std::process::Command;
 
+const COPY: &str = "template <class T> __attribute__((device)) void copy(long* to, T value) {
+    *(T*)to = value;
+}
+__attribute__((device)) void copy(long* to, bool value) { *(char*)to = *(char*)&value & 1; }
+";
+
 /// Builds one type in both languages.
 struct Types<'a> {
     arena: &'a Bump,
@@ -75,11 +81,11 @@ impl<'a> Types<'a> {
 fn declared_order_has_the_offsets_of_clang() {
     let (Some(clang), Some(objdump)) = (tool("clang-22"), tool("llvm-objdump-22")) else { return };
     let arena = Bump::new();
-    let (mut types, mut layouts) = (Types { arena: &arena, source: String::new() }, Vec::new());
+    let (mut types, mut layouts) = (Types { arena: &arena, source: COPY.to_owned() }, Vec::new());
     for (index, line) in include_str!("../data/signatures.jsonl").lines().enumerate() {
         let row: Json = serde_json::from_str(line).unwrap();
         let (shapes, declarations, leaves) = types.list(&row["args"], "");
-        let copy = |(at, leaf)| format!("__builtin_memcpy(out + {at}, &{leaf}, sizeof {leaf});");
+        let copy = |(at, leaf)| format!("copy(out + {at}, {leaf});");
         types.source += &format!(
             "extern \"C\" __attribute__((global)) void k{index}({}, long* out) {{ {} }}\n",
             declarations.join(", "),
@@ -110,7 +116,10 @@ fn declared_order_has_the_offsets_of_clang() {
         );
         let claim = |(index, slot): (usize, &kernarg_abi::Slot)| Stored {
             offset: 8 * index,
-            value: Value::bytes(slot.offset.0, slot.size),
+            value: match slot.leaf {
+Leaf::Bool => Value::bit(slot.offset.0, 0).zero_extended(8),
+_ => Value::bytes(slot.offset.0, slot.size),
+},
         };
         let claims: Vec<_> = slots.iter().enumerate().map(claim).collect();
         // clang lets a load take in padding or overwrite its base, which says nothing of offsets.

@@ -13,6 +13,7 @@ const MAX_VALUES: usize = 80;
 enum Expected {
     Argument(Value),
     Input(Input),
+    Nothing,
 }
 
 /// A body that stores its arguments, each in 8 bytes of its own.
@@ -58,33 +59,55 @@ impl Probe {
     /// Returns early on a value in memory, so that loads can sink past a branch.
     fn guard(&mut self) {
         self.steps += "%gate.at = getelementptr i8, ptr %output, i64 -8\n\
-             %gate = load volatile i32, ptr %gate.at\n%closed = icmp eq i32 %gate, 0\n\
+             %gate = load i32, ptr %gate.at\n%closed = icmp eq i32 %gate, 0\n\
              br i1 %closed, label %leave, label %stay\nleave:\nret void\nstay:\n";
     }
 
     fn slot(&mut self, slot: &Slot) {
         let (start, n) = (slot.offset.0, self.expected.len());
         if let Some(bit) = slot.bit {
-            self.load("byte", start, 1);
+            self.load("byte", start, "i8");
             self.steps += &format!("%masked{n} = and i8 %byte{n}, {}\n", (1_u8 << bit) as i8);
             self.steps += &format!("%value{n} = icmp ne i8 %masked{n}, 0\n");
             return self.store_extended(packed(slot));
+        }
+        if slot.size >= 16 && self.rng.bool() {
+            self.load("stored", start, "<4 x float>");
+            self.store("<4 x float>", Expected::Argument(Value::bytes(start, 16)));
+            self.expected.push(Expected::Nothing);
+            return;
+        }
+        if slot.size >= 16 && self.rng.bool() {
+            self.index(slot);
         }
         // A wide value is stored in pieces, and a long one by its ends and its middle.
         let piece = 1 << slot.size.ilog2().min(3);
         let mut offsets = vec![0, (slot.size - piece) / 2 / piece * piece, slot.size - piece];
         offsets.dedup();
         for offset in offsets {
-            self.load("value", start + offset, piece);
+            self.load("value", start + offset, &format!("i{}", 8 * piece));
             self.store_extended(Value::bytes(start + offset, piece));
         }
     }
 
-    fn load(&mut self, name: &str, offset: usize, size: usize) {
-        let (n, bits) = (self.expected.len(), 8 * size);
+    /// Reads a dword of a long value in place, at an index from memory.
+    fn index(&mut self, slot: &Slot) {
+        let (n, start, dwords) = (self.expected.len(), slot.offset.0, slot.size / 4);
+        self.steps += &format!(
+            "%index.at{n} = getelementptr i8, ptr %output, i64 -16\n\
+             %any{n} = load i32, ptr %index.at{n}\n%index{n} = urem i32 %any{n}, {dwords}\n\
+             %array{n} = getelementptr i8, ptr %segment, i64 {start}\n\
+             %element{n} = getelementptr i32, ptr %array{n}, i32 %index{n}\n\
+             %stored{n} = load i32, ptr %element{n}, align 1\n"
+        );
+        self.store("i32", Expected::Nothing);
+    }
+
+    fn load(&mut self, name: &str, offset: usize, kind: &str) {
+        let n = self.expected.len();
         self.steps += &format!(
             "%from{n} = getelementptr i8, ptr %segment, i64 {offset}\n\
-             %{name}{n} = load i{bits}, ptr %from{n}, align 1\n"
+             %{name}{n} = load {kind}, ptr %from{n}, align 1\n"
         );
     }
 
@@ -139,6 +162,7 @@ impl Probe {
             let value = match expected {
                 Expected::Argument(value) => value.clone(),
                 Expected::Input(input) => of_input(*input)?,
+Expected::Nothing => return None,
             };
             Some(Stored { offset: 8 * index, value })
         };

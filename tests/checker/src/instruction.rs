@@ -111,6 +111,7 @@ pub(crate) struct Instruction {
 }
 
 pub(crate) fn parse_number(text: &str) -> Option<i64> {
+    let text = text.strip_prefix("lit64(").map_or(text, |literal| literal.trim_end_matches(')'));
     let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
     let (radix, digits) = digits.strip_prefix("0x").map_or((10, digits), |digits| (16, digits));
     Some((u64::from_str_radix(digits, radix).ok()? as i64).wrapping_mul(sign))
