@@ -117,9 +117,9 @@ fn declared_order_has_the_offsets_of_clang() {
         let claim = |(index, slot): (usize, &kernarg_abi::Slot)| Stored {
             offset: 8 * index,
             value: match slot.leaf {
-Leaf::Bool => Value::bit(slot.offset.0, 0).zero_extended(8),
-_ => Value::bytes(slot.offset.0, slot.size),
-},
+                Leaf::Bool => Value::bit(slot.offset.0, 0).zero_extended(8),
+                _ => Value::bytes(slot.offset.0, slot.size),
+            },
         };
         let claims: Vec<_> = slots.iter().enumerate().map(claim).collect();
         // clang lets a load take in padding or overwrite its base, which says nothing of offsets.

@@ -162,7 +162,7 @@ impl Probe {
             let value = match expected {
                 Expected::Argument(value) => value.clone(),
                 Expected::Input(input) => of_input(*input)?,
-Expected::Nothing => return None,
+                Expected::Nothing => return None,
             };
             Some(Stored { offset: 8 * index, value })
         };

@@ -109,7 +109,8 @@ impl Descriptor {
             (9, false) if used(File::Vcc) > 0 => 2,
             _ => 0,
         };
-        let scalar = (used(File::Scalar).max(self.user_sgprs) + special).max(self.filled_sgprs() + scratch_offset);
+        let scalar = (used(File::Scalar).max(self.user_sgprs) + special)
+            .max(self.filled_sgprs() + scratch_offset);
         let vector =
             used(File::Vector).max(if chip.packed_ids { 1 } else { self.last_local_id as u32 + 1 });
         let split = if chip.unified_vgprs { self.first_accumulator.min(self.vgprs) } else { 0 };

@@ -28,7 +28,7 @@ pub(crate) struct State {
     pub arrived: BTreeSet<u32>,
     /// Some lanes may have been turned off.
     pub narrowed: bool,
-    /// The vector registers written since, whose other lanes hold something else.
+    /// The vector registers and masks written since, whose other lanes hold something else.
     partial: BTreeSet<Register>,
     /// A mode is on in which vector operands mean other registers than they name.
     pub redirected: bool,
@@ -75,10 +75,17 @@ impl State {
                     ..Register(File::Lane, (number + 1) * LANES);
                 self.values.extract_if(lanes, |_, _| true).for_each(drop);
             }
-            if self.narrowed && matches!(register.0, File::Vector | File::Accumulator) {
-                self.partial.insert(register);
-            }
             self.values.insert(register, Rc::new(Value(word)));
+        }
+        if matches!(span.first.0, File::Vector | File::Accumulator) {
+            self.note_partial(span);
+        }
+    }
+
+    /// Notes that what `span` holds is true only of the lanes that are now active.
+    pub fn note_partial(&mut self, span: Span) {
+        if self.narrowed {
+            self.partial.extend(span.registers());
         }
     }
 

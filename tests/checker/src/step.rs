@@ -193,7 +193,7 @@ impl<'a> Machine<'a> {
         let load = &instruction.operations[0];
         let spoils = |&(earlier, earlier_from_segment): &(&Operation, bool)| {
             (from_segment || earlier_from_segment)
-                && (clobbers(load, earlier) || clobbers(load, load))
+                && (clobbers(load, earlier) || clobbers(load, load) || clobbers(earlier, earlier))
         };
         if self.clause.iter().any(spoils) {
             let how = "overwrites a base in a run of loads that are replayed together";
@@ -248,6 +248,9 @@ impl<'a> Machine<'a> {
         }
         let result = self.widened(operation, output, result);
         self.state.set(output, &result);
+        if name.starts_with("v_cmp") {
+            self.state.note_partial(output);
+        }
         self.commit_second(operation, flag);
     }
 
