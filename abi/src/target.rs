@@ -156,7 +156,14 @@ targets! {
     /// Radeon RX 9070.
     Gfx1201 = Chip { name: "gfx1201", common: true, ..GFX12 },
     /// The gfx12 chip with preload and clusters.
-    Gfx1250 = Chip { name: "gfx1250", user_sgprs: 32, preloads: true, clusters: true, ..GFX12 },
+    Gfx1250 = Chip {
+        name: "gfx1250",
+        user_sgprs: 32,
+        preloads: true,
+        clusters: true,
+        replays_clauses: true,
+        ..GFX12
+    },
 }
 
 impl Target {
