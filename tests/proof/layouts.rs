@@ -21,6 +21,12 @@ struct Part<'a> {
     shape: Option<&'a Shape<'a>>,
 }
 
+impl Part<'_> {
+    fn param(&self) -> Option<usize> {
+        self.path.first()?.parse().ok()
+    }
+}
+
 fn open<'a>(shape: &'a Shape<'a>, outer: &Part<'a>, parts: &mut Vec<Part<'a>>) {
     let first = parts.len();
     let inner = |name: String| Part { path: [&outer.path[..], &[name]].concat(), ..outer.clone() };
@@ -67,6 +73,21 @@ fn is_length(leaf: usize, slot: &Slot) -> bool {
     leaf == LaunchValue::Items.leaf() || matches!(slot.leaf, Leaf::Length | Leaf::EachLength)
 }
 
+/// A number that leaves have in common only if they are lengths that must be equal.
+fn length_group(layout: &Layout<'_>, parts: &[Part<'_>], leaf: usize) -> usize {
+    let params = layout.signature.params;
+    let root =
+        |param| std::iter::successors(Some(param), |&at: &usize| params[at].same_length).last();
+    match parts[leaf].param() {
+        Some(param) if is_length(leaf, &layout.slots[leaf]) && parts[leaf].path.len() == 2 => {
+            let has_each = (0..params.len())
+                .any(|other| params[other].shape.name == "Each" && root(other) == root(param));
+            if has_each { LaunchValue::Items.leaf() } else { parts.len() + root(param).unwrap() }
+        }
+        _ => leaf,
+    }
+}
+
 /// `broken` is given each leaf that the host writes.
 fn for_packed_leaves(broken: impl Fn(&Layout<'_>, &[Part<'_>], usize) -> bool + Sync) {
     for_layouts(|layout, parts, leaf| {
@@ -100,12 +121,11 @@ fn only_equal_lengths_and_fields_of_different_variants_overlap() {
                 let mut enums = parts[leaf].variants.iter().zip(&parts[earlier].variants);
                 enums.any(|(a, b)| a.0 == b.0 && a.1 != b.1)
             };
-            let tied =
-                slot.state == State::Shared && is_length(leaf, slot) && is_length(earlier, other);
+            let tied = || length_group(layout, parts, leaf) == length_group(layout, parts, earlier);
             other.is_packed()
                 && ours.start < theirs.end
                 && theirs.start < ours.end
-                && !(ours == theirs && (tied || slot.state == State::Shared && exclusive()))
+                && !(ours == theirs && slot.state == State::Shared && (tied() || exclusive()))
         })
     });
 }
@@ -176,10 +196,7 @@ fn nothing_that_the_body_uses_is_dropped() {
 fn a_lazy_argument_is_never_preloaded() {
     for_packed_leaves(|layout, parts, leaf| {
         let (slot, signature) = (&layout.slots[leaf], layout.signature);
-        let hint = parts[leaf]
-            .path
-            .first()
-            .map(|param| signature.params[param.parse::<usize>().unwrap()].hint);
+        let hint = parts[leaf].param().map(|param| signature.params[param].hint);
         let entry = Entry { target: Target::Gfx1250, frame: layout.frame };
         // A length may be shared with an eager argument.
         hint == Some(Hint::Lazy)

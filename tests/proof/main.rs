@@ -56,7 +56,7 @@ fn for_batches(seeds: Range<u64>, size: u64, failures: impl Fn(Range<u64>) -> Ve
         found.is_empty(),
         "{} failed:\n{}",
         found.len(),
-        found[..found.len().min(200)].join("\n")
+        found[..found.len().min(20)].join("\n")
     );
 }
 

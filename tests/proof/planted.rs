@@ -167,6 +167,9 @@ fn a_load_over_a_base_is_caught() {
         [(own(), caught), (run(""), caught), (run("s_nop 0"), &[])],
     );
     let Some(tools) = Tools::find() else { return };
+    let first = "s_load_b32 s4, s[4:5], 0x0\ns_load_b32 s8, s[0:1], 0x10";
+    expect(Target::Gfx1250, Kernel::check, [(plain(first, &[]), caught)]);
+    expect(Target::Gfx1201, Kernel::check, [(plain(first, &[]), &[])]);
     let exempt = |from| {
         tools.assemble(&file(&[own()]), Target::Gfx908).remove(0).compiler_loads_from(from).check()
     };

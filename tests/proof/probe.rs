@@ -181,7 +181,7 @@ impl Probe {
 #[test]
 fn every_probe_stores_what_the_host_packed() {
     let Some(tools) = Tools::find() else { return };
-    for_batches(seeds("KERNARG_PROOF_PROBES", 60), 15, |seeds| {
+    for_batches(seeds("KERNARG_PROOF_PROBES", 200), 25, |seeds| {
         let (arena, mut failures) = (Bump::new(), Vec::new());
         let (mut built, mut code_objects) = (Vec::new(), Vec::new());
         for seed in seeds {
@@ -195,11 +195,6 @@ fn every_probe_stores_what_the_host_packed() {
                 Target::ALL,
             ) {
                 Ok(objects) => {
-                    if let Ok(d) = std::env::var("DUMP") {
-                        for (o, t) in objects.iter().zip(Target::ALL) {
-                            std::fs::write(format!("{d}/{seed}-{t}"), o).unwrap();
-                        }
-                    }
                     code_objects.extend(objects);
                     built.push((layout, probe));
                 }
