@@ -18,6 +18,7 @@ mod code;
 mod generics;
 mod names;
 mod plans;
+mod proof;
 mod ranking;
 #[path = "../support/mod.rs"]
 mod support;
@@ -43,6 +44,7 @@ fn all_kernels() -> impl Iterator<Item = &'static Built> {
         generics::KERNELS,
         names::KERNELS,
         plans::KERNELS,
+        proof::KERNELS,
         ranking::KERNELS,
         unused::KERNELS,
         values::KERNELS,
