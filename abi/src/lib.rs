@@ -6,6 +6,9 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
 /// `for` over a range, which `const fn` lacks.
 macro_rules! each {
     ($index:ident in $start:expr, $end:expr => $body:block) => {{
@@ -18,9 +21,18 @@ macro_rules! each {
     }};
 }
 
+#[cfg(feature = "alloc")]
+mod arena;
+#[cfg(feature = "alloc")]
+pub mod assembly;
 mod builtin;
+#[cfg(feature = "alloc")]
+mod c_header;
 pub mod check;
 mod declared;
+#[cfg(feature = "alloc")]
+mod decode;
+mod encode;
 mod flatten;
 mod frame;
 mod layout;
@@ -30,6 +42,7 @@ mod place;
 mod plan;
 mod prologue;
 mod rank;
+pub mod registers;
 mod report;
 mod shape;
 mod signature;
@@ -37,7 +50,11 @@ mod target;
 mod text;
 mod units;
 
+#[cfg(feature = "alloc")]
+pub use arena::Arena;
 pub use builtin::{Builtin, Input, Inputs, LaunchValue};
+#[cfg(feature = "alloc")]
+pub use decode::DecodeError;
 pub use frame::{Frame, Workgroup};
 pub use layout::{Layout, Slot, State};
 pub use load::{Block, Load};
