@@ -35,7 +35,8 @@ impl<'a> Signature<'a> {
     pub fn decode(bytes: &[u8], arena: &'a Arena) -> Result<Self, DecodeError> {
         let mut reader = Reader { rest: bytes, arena };
         let signature = reader.signature();
-        signature.map_err(|reason| DecodeError { position: bytes.len() - reader.rest.len(), reason })
+        signature
+            .map_err(|reason| DecodeError { position: bytes.len() - reader.rest.len(), reason })
     }
 }
 
@@ -129,8 +130,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         require(depth < MAX_DEPTH, "types are nested too deeply")?;
         let (name, size, align) = (self.text()?, self.size()?, self.size()?);
         require(align.is_power_of_two(), "an alignment is not a power of two")?;
-        let fingerprint =
-            self.bytes(8)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+        let fingerprint = self.bytes(8)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
         let shape = match self.number()? {
             tag::LEAF => leaf(name, size, align, self.variant(LEAVES)?)?,
             tag::STRUCT => {

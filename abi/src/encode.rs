@@ -3,7 +3,9 @@
 //! Numbers are LEB128, and a list or a name starts with its length. `decode` reads the same items
 //! in the same order. A change to them needs a new [`MAGIC`].
 
-use crate::{Builtin, Field, Hint, Kind, Leaf, Order, Param, Shape, Signature, Step, Use, Workgroup};
+use crate::{
+    Builtin, Field, Hint, Kind, Leaf, Order, Param, Shape, Signature, Step, Use, Workgroup,
+};
 
 /// The format's name and version.
 pub(crate) const MAGIC: &[u8] = b"kernarg1";

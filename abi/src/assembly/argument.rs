@@ -122,7 +122,8 @@ impl Layout<'_> {
             (true, [Part::Field(field)]) => AXES.iter().position(|axis| axis == field),
             (true, _) => None,
         };
-        let axis = axis.ok_or_else(|| format!("`{name}` needs an axis: `{root}.x`, `.y` or `.z`"))?;
+        let axis =
+            axis.ok_or_else(|| format!("`{name}` needs an axis: `{root}.x`, `.y` or `.z`"))?;
         match builtin {
             Builtin::WorkgroupSize => self.workgroup_size(axis, name),
             Builtin::WorkgroupCount => self.launch_value(LaunchValue::WorkgroupCount(axis), name),

@@ -2,7 +2,7 @@
 
 use super::argument::{AXES, Value, unplanned};
 use super::loader::scalar_inputs;
-use super::{Argument, Loader};
+use super::{Argument, Loader, Traits};
 use crate::registers::{Allocator, File, Range, Request};
 use crate::{Builtin, Entry, Input, LaunchValue, Layout, Location, RegisterFile, Workgroup};
 use alloc::format;
@@ -79,7 +79,8 @@ impl<'a> Prologue<'a> {
             Builtin::GlobalId => {
                 let (group, local) = (self.workgroup_id(axis)?, self.local_id(axis)?);
                 let size = self.operands(builtin, axis)?;
-                let base = self.scalar(1, "s_mul_i32", &format!("{group}, {size}"))?;
+                let base = self.shared_with_vectors()?;
+                self.scalar_code.push(format!("s_mul_i32 {base}, {group}, {size}"));
                 self.vector("v_add3_u32", &format!("{base}, {local}, 0"))?
             }
             Builtin::GridSize => {
@@ -105,7 +106,9 @@ impl<'a> Prologue<'a> {
         if !self.spare.contains(&range) || self.allocator(range).forbids(range) {
             range = match (range.file == File::VECTOR, range.len) {
                 (true, _) => self.vector("v_mov_b32", &range.to_string())?,
-                (false, len) => self.scalar(len, &format!("s_mov_b{}", 32 * len), &range.to_string())?,
+                (false, len) => {
+                    self.scalar(len, &format!("s_mov_b{}", 32 * len), &range.to_string())?
+                }
             };
         }
         self.spare.retain(|&spare| spare != range);
@@ -162,7 +165,8 @@ impl<'a> Prologue<'a> {
         let inputs = self.entry.frame.inputs.with(Input::ClusterId(axis));
         let entry = Entry { frame: crate::Frame { inputs, ..self.entry.frame }, ..self.entry };
         let cluster = self.read(entry.locate_input(Input::ClusterId(axis)))?;
-        let id = self.scalar(1, "s_bfe_u32", &format!("ttmp6, {:#x}", 4 << 16 | (12 + 4 * axis)))?;
+        let id =
+            self.scalar(1, "s_bfe_u32", &format!("ttmp6, {:#x}", 4 << 16 | (12 + 4 * axis)))?;
         let within = self.scalar(1, "s_bfe_u32", &format!("ttmp6, {:#x}", 4 << 16 | (4 * axis)))?;
         self.scalar_code.extend([
             format!("s_add_co_i32 {id}, {id}, 1 ; workgroups along {} in a cluster", AXES[axis]),
@@ -193,7 +197,8 @@ impl<'a> Prologue<'a> {
             Location::Packet(offset) => {
                 let (packet, syntax) =
                     (self.input(Input::DispatchPtr)?, self.entry.target.chip().syntax);
-                let range = self.scalar(1, syntax.loads[0].1, &format!("{packet}, {:#x}", offset.0));
+                let range =
+                    self.scalar(1, syntax.loads[0].1, &format!("{packet}, {:#x}", offset.0));
                 self.scalar_code.push(syntax.wait.into());
                 range
             }
@@ -203,11 +208,26 @@ impl<'a> Prologue<'a> {
 
     /// Writes a scalar instruction whose result goes to fresh registers.
     fn scalar(&mut self, len: usize, mnemonic: &str, operands: &str) -> Result<Range, String> {
-        let range = self.loader.scalars.allocate(&Request::scalars(len));
-        let range = range.ok_or_else(|| format!("out of scalar registers for `{}`", self.name))?;
+        let range = self.fresh_scalars(len)?;
         self.scalar_code.push(format!("{mnemonic} {range}, {operands}"));
-        self.spare.push(range);
         Ok(range)
+    }
+
+    fn fresh_scalars(&mut self, len: usize) -> Result<Range, String> {
+        let range = self.loader.scalars.allocate(&Request::scalars(len));
+        self.spare.extend(range);
+        range.ok_or_else(|| format!("out of scalar registers for `{}`", self.name))
+    }
+
+    /// A scalar register for vector code to read. Where that makes later writes to its pair a
+    /// hazard, of which the body's author would know nothing, the pair is never given out again.
+    fn shared_with_vectors(&mut self) -> Result<Range, String> {
+        if !Traits::of(self.entry.target).waits_for_scalar_writes {
+            return self.fresh_scalars(1);
+        }
+        let pair = self.fresh_scalars(2)?;
+        self.loader.scalars.forbid(pair);
+        Ok(pair.part(0, 1))
     }
 
     /// Writes a vector instruction whose result goes to a fresh register.

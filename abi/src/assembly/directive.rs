@@ -36,11 +36,13 @@ pub(super) fn pieces(mut rest: &str) -> Result<Vec<Piece>, String> {
             continue;
         }
         let inner = after.split_once('}').filter(|_| brace == "{");
-        let (inner, after) =
-            inner.ok_or_else(|| format!("unmatched `{brace}`: write `{brace}{brace}` for a brace"))?;
+        let (inner, after) = inner
+            .ok_or_else(|| format!("unmatched `{brace}`: write `{brace}{brace}` for a brace"))?;
         let (path, modifier) = inner.split_once(':').unwrap_or((inner, ""));
         let view = view(modifier.trim()).ok_or_else(|| {
-            format!("in `{{{inner}}}`, the modifier is not `lo`, `hi`, `2`, `2..4`, `first` or `offset`")
+            format!(
+                "in `{{{inner}}}`, the modifier is not `lo`, `hi`, `2`, `2..4`, `first` or `offset`"
+            )
         })?;
         pieces.extend([Piece::Text(rest[..at].into()), Piece::Placeholder(path.parse()?, view)]);
         rest = after;
@@ -89,7 +91,9 @@ impl Directive {
             },
             ".load" => Self::Load(paths().collect::<Result<_, _>>()?),
             ".release" => Self::Release(paths().collect::<Result<_, _>>()?),
-            ".reserve" => Self::Reserve(operands.split(',').map(reserved).collect::<Result<_, _>>()?),
+            ".reserve" => {
+                Self::Reserve(operands.split(',').map(reserved).collect::<Result<_, _>>()?)
+            }
             ".sgpr" => Self::Registers('s', sized()?),
             ".vgpr" => Self::Registers('v', sized()?),
             ".agpr" => Self::Registers('a', sized()?),

@@ -6,30 +6,24 @@ use super::directive::{Directive, Piece, View};
 use super::flow::{Binding, Flow, Origin};
 use super::path::is_within;
 use super::template::{Content, Statement};
-use super::{Argument, Error, Kernel, Line, Loader, Path, RegisterCounts, Template, Traits, symbol};
+use super::{
+    Argument, Error, Kernel, Line, Loader, POINTER, Path, RegisterCounts, Template, Traits,
+    check_limits, symbol,
+};
 use crate::registers::{Allocator, File, Range, Request};
-use crate::{Builtin, Entry, Layout, MAX_BYTES, Target};
+use crate::{Builtin, Entry, Layout, Target};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-/// The name of the segment's address.
-const POINTER: &str = "kernarg";
 /// Every access to workgroup memory is aligned at this.
 const MEMORY_ALIGN: usize = 16;
 
 impl Template {
     /// Makes the complete kernel for one chip.
     pub fn expand(&self, layout: &Layout<'_>, target: Target) -> Result<Kernel, Error> {
-        if let size @ 1.. = layout.size().saturating_sub(MAX_BYTES) {
-            let message = format!("the arguments take {size} bytes more than the {MAX_BYTES} allowed");
-            return Err(Error { line: None, message });
-        }
-        if layout.signature.params.iter().any(|param| param.name == POINTER) {
-            let message = format!("`{POINTER}` names the segment's address: rename that parameter");
-            return Err(Error { line: None, message });
-        }
+        check_limits(layout).map_err(|message| Error { line: None, message })?;
         let entry = Entry { target, frame: layout.frame };
         let mut state = Expander {
             template: self,
@@ -101,7 +95,9 @@ impl Expander<'_> {
     fn reserve(&mut self) -> RegisterCounts {
         let mut counts = RegisterCounts::default();
         for named in &self.template.reserved {
-            if let (Some((first, last)), Some(allocator)) = (named.numbers, self.allocator(named.prefix)) {
+            if let (Some((first, last)), Some(allocator)) =
+                (named.numbers, self.allocator(named.prefix))
+            {
                 let end = (last + 1).min(allocator.file().registers);
                 allocator.forbid(allocator.file().range(first.min(end), end.saturating_sub(first)));
                 let count = match named.prefix {
@@ -121,7 +117,9 @@ impl Expander<'_> {
 
     fn resolve(&self, path: &Path) -> Result<Value, String> {
         Ok(match self.layout.resolve(path)? {
-            Value::Builtin(Builtin::WaveSize, _) => Value::Constant(self.entry.target.chip().wave_size),
+            Value::Builtin(Builtin::WaveSize, _) => {
+                Value::Constant(self.entry.target.chip().wave_size)
+            }
             value => value,
         })
     }
@@ -161,12 +159,15 @@ impl Expander<'_> {
                 }
             }
         }
-        self.loader.start(&[&arguments[..], &helpers].concat(), self.template.loading).map_err(|error| {
-            let line = first_lines.get(error.argument()).copied();
-            Error { line, message: error.to_string() }
-        })?;
+        self.loader.start(&[&arguments[..], &helpers].concat(), self.template.loading).map_err(
+            |error| {
+                let line = first_lines.get(error.argument()).copied();
+                Error { line, message: error.to_string() }
+            },
+        )?;
         self.emit_loads(None);
-        let mut prologue = Prologue::new(self.layout, self.entry, &mut self.loader, &mut self.vectors);
+        let mut prologue =
+            Prologue::new(self.layout, self.entry, &mut self.loader, &mut self.vectors);
         let mut provided = Vec::new();
         for (line, name, builtin, axis) in asked {
             let range = prologue.provide(&name, builtin, axis);
@@ -174,7 +175,8 @@ impl Expander<'_> {
         }
         prologue.finish().iter().for_each(|text| self.emit(None, text));
         helpers.iter().for_each(|helper| self.loader.release(&helper.name));
-        let loaded = arguments.into_iter().filter_map(|a| Some((self.loader.find(&a.name)?, a.name)));
+        let loaded =
+            arguments.into_iter().filter_map(|a| Some((self.loader.find(&a.name)?, a.name)));
         provided.extend(loaded.map(|(range, name)| (name, range)));
         provided.into_iter().for_each(|(name, range)| self.bind(name, range, Origin::Prologue));
         Ok(())
@@ -182,7 +184,8 @@ impl Expander<'_> {
 
     /// The last statement that loads an argument or names the pointer.
     fn last_pointer_use(&self) -> Option<usize> {
-        let (mut resident, mut last): (BTreeSet<_>, _) = (self.live.keys().cloned().collect(), None);
+        let (mut resident, mut last): (BTreeSet<_>, _) =
+            (self.live.keys().cloned().collect(), None);
         for (at, statement) in self.template.statements.iter().enumerate() {
             let mut needs_it = statement.named().iter().any(|named| named.0.root == POINTER);
             for argument in self.arguments(statement).unwrap_or_default() {
@@ -256,7 +259,8 @@ impl Expander<'_> {
         self.note_use(POINTER, at);
         self.emit_loads(Some(statement.line));
         for Argument { name, .. } in missing {
-            if let Some(range) = self.loader.find(&name).filter(|_| !self.live.contains_key(&name)) {
+            if let Some(range) = self.loader.find(&name).filter(|_| !self.live.contains_key(&name))
+            {
                 self.bind(name, range, origin);
             }
         }
@@ -267,7 +271,9 @@ impl Expander<'_> {
         let name = path.to_string();
         let value = self.is_param(path).then(|| self.resolve(path)).transpose()?;
         let constant = match (&value, view) {
-            (Some(Value::Argument(argument)), View::Offset) => return Ok(argument.offset.0.to_string()),
+            (Some(Value::Argument(argument)), View::Offset) => {
+                return Ok(argument.offset.0.to_string());
+            }
             (_, View::Offset) => return Err(format!("`{name}` is not in the kernarg segment")),
             (Some(Value::Constant(value)), _) => Some(*value),
             _ => self.memory.get(&name).copied(),
@@ -279,7 +285,9 @@ impl Expander<'_> {
         };
         match view {
             View::First => Ok(range.start.to_string()),
-            View::Registers(start, end) if end <= range.len => Ok(range.part(start, end - start).to_string()),
+            View::Registers(start, end) if end <= range.len => {
+                Ok(range.part(start, end - start).to_string())
+            }
             View::Registers(..) => Err(format!("`{name}` has only {} register(s)", range.len)),
             _ => Ok(range.to_string()),
         }
@@ -301,7 +309,11 @@ impl Expander<'_> {
 
     fn check_unused(&self, name: &str) -> Result<(), String> {
         let is_param = self.layout.signature.params.iter().any(|param| param.name == name);
-        if is_param || name == POINTER || self.live.contains_key(name) || self.memory.contains_key(name) {
+        if is_param
+            || name == POINTER
+            || self.live.contains_key(name)
+            || self.memory.contains_key(name)
+        {
             return Err(format!("the name `{name}` is in use"));
         }
         Ok(())
@@ -311,11 +323,17 @@ impl Expander<'_> {
         self.check_unused(name)?;
         let (target, kind) = (self.entry.target, if prefix == 's' { "scalar" } else { "vector" });
         // From gfx90a on, a tuple of vector registers starts at an even one.
-        let request = if prefix == 's' { Request::scalars(len) } else { Request::new(len).aligned(len.min(2)) };
+        let request = if prefix == 's' {
+            Request::scalars(len)
+        } else {
+            Request::new(len).aligned(len.min(2))
+        };
         let allocator = self.allocator(prefix);
-        let allocator = allocator.ok_or_else(|| format!("{target} has no accumulation registers for `{name}`"))?;
+        let allocator = allocator
+            .ok_or_else(|| format!("{target} has no accumulation registers for `{name}`"))?;
         let range = allocator.allocate(&request);
-        let range = range.ok_or_else(|| format!("out of {kind} registers for `{name}`, which needs {len}"))?;
+        let range = range
+            .ok_or_else(|| format!("out of {kind} registers for `{name}`, which needs {len}"))?;
         self.bind(name.into(), range, Origin::Temporary(at));
         Ok(())
     }
@@ -327,13 +345,16 @@ impl Expander<'_> {
         self.memory_size = offset + size;
         match Traits::of(target).workgroup_memory {
             limit if self.memory_size <= limit => Ok(()),
-            limit => Err(format!("`{name}` passes the {limit} bytes of workgroup memory of {target}")),
+            limit => {
+                Err(format!("`{name}` passes the {limit} bytes of workgroup memory of {target}"))
+            }
         }
     }
 
     fn release_all(&mut self, path: &Path, at: usize) -> Result<(), String> {
         let whole = path.to_string();
-        let names: Vec<_> = self.live.keys().filter(|name| is_within(name, &whole)).cloned().collect();
+        let names: Vec<_> =
+            self.live.keys().filter(|name| is_within(name, &whole)).cloned().collect();
         // The pointer and unused arguments may have gone by themselves.
         let harmless = whole == POINTER || path.parts.is_empty() && self.is_param(path);
         if names.is_empty() && !harmless && self.resolve(path).is_err() {

@@ -119,14 +119,22 @@ impl<'a> Flow<'a> {
                 }
                 if binding.uses.binary_search(&at).is_ok() {
                     let reason = match from < start {
-                        true => format!("skips its load on line {}: `.load {name}` before", line(start)),
-                        false => format!("comes after its release on line {}: release it after", line(*end)),
+                        true => {
+                            format!("skips its load on line {}: `.load {name}` before", line(start))
+                        }
+                        false => format!(
+                            "comes after its release on line {}: release it after",
+                            line(*end)
+                        ),
                     };
-                    let message = format!("`{name}` is ambiguous here, because {jump} {reason} that");
+                    let message =
+                        format!("`{name}` is ambiguous here, because {jump} {reason} that");
                     return Err(Error::at(line(at), message));
                 }
                 pending.extend(self.landings(at, first_inside..*end));
-                pending.extend(Some(at + 1).filter(|next| next < end && self.statements[at].falls_through));
+                pending.extend(
+                    Some(at + 1).filter(|next| next < end && self.statements[at].falls_through),
+                );
             }
         }
         Ok(())

@@ -61,9 +61,15 @@ impl Kernel {
 
     /// Turns what the assembler counts into [`RegisterCounts`]. Its vector count includes
     /// accumulation registers.
-    pub fn measured(&self, scalar: usize, total_vector: usize, accumulation: usize) -> RegisterCounts {
+    pub fn measured(
+        &self,
+        scalar: usize,
+        total_vector: usize,
+        accumulation: usize,
+    ) -> RegisterCounts {
         let shared = if Traits::of(self.entry.target).unified { accumulation } else { 0 };
-        let counts = RegisterCounts { scalar, vector: total_vector.saturating_sub(shared), accumulation };
+        let counts =
+            RegisterCounts { scalar, vector: total_vector.saturating_sub(shared), accumulation };
         let indexes = self.code.iter().any(|line| {
             INDEXING.iter().any(|mnemonic| line.text.to_ascii_lowercase().contains(mnemonic))
         });
@@ -75,7 +81,8 @@ impl Kernel {
     pub fn assembly(&self, used: RegisterCounts) -> String {
         let (Self { symbol, entry, .. }, chip) = (self, self.entry.target.chip());
         let scalar = entry.user_sgprs() + entry.workgroup_ids_below(3);
-        let used = used.max(RegisterCounts { scalar, vector: item_id_registers(*entry), accumulation: 0 });
+        let used =
+            used.max(RegisterCounts { scalar, vector: item_id_registers(*entry), accumulation: 0 });
         let traits = Traits::of(entry.target);
         let vectors = match used.accumulation {
             count @ 1.. if traits.unified => used.vector.next_multiple_of(4) + count,
@@ -123,7 +130,9 @@ impl Kernel {
             ("float_denorm_mode_32", Some(3)),
             ("float_denorm_mode_16_64", Some(3)),
         ];
-        let fields = fields.into_iter().filter_map(|(name, value)| Some(format!("  .amdhsa_{name} {}\n", value?)));
+        let fields = fields
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("  .amdhsa_{name} {}\n", value?)));
         format!(
             ".rodata\n.p2align 6\n.amdhsa_kernel \"{}\"\n{}.end_amdhsa_kernel\n",
             self.symbol,

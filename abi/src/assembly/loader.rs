@@ -1,6 +1,6 @@
 //! Brings arguments into scalar registers, with the widest loads that the free ones allow.
 
-use super::{Argument, Traits};
+use super::{Argument, POINTER, Traits};
 use crate::registers::{Allocator, File, Range, Request};
 use crate::{Dwords, Entry, Frame, Input, Load, Location, RegisterFile, Text};
 use alloc::collections::{BTreeMap, BTreeSet};
@@ -150,7 +150,8 @@ impl Loader {
     /// Moves the segment's address elsewhere if it arrived in forbidden registers.
     pub fn protect_pointer(&mut self) -> Result<(), LoadError> {
         if let Some(old) = self.pointer.filter(|&old| self.scalars.forbids(old)) {
-            let new = self.allocate(2).ok_or_else(|| LoadError::NoRegisters("kernarg".into()))?;
+            let new = self.allocate(2).ok_or_else(|| LoadError::NoRegisters(POINTER.into()))?;
+            self.in_body = true;
             self.compute(format_args!("s_mov_b64 {new}, {old}"));
             self.release_pointer();
             self.pointer = Some(new);
@@ -216,7 +217,9 @@ impl Loader {
         match (attempt.block(&missing), &missing[..]) {
             (Some(()), _) => *self = Self { text: self.take_text() + &attempt.text, ..attempt },
             (None, [only]) => return Err(LoadError::NoRegisters(only.name.clone())),
-            (None, _) => missing.into_iter().try_for_each(|one| self.fetch(slice::from_ref(one)))?,
+            (None, _) => {
+                missing.into_iter().try_for_each(|one| self.fetch(slice::from_ref(one)))?
+            }
         }
         Ok(())
     }
@@ -268,8 +271,11 @@ impl Loader {
         }
         while let Some(&first) = needed.first() {
             // From an odd dword, 64-bit values would land in odd registers and need moving.
-            let start =
-                if pairs.range(first..first + MAX_DWORDS).next().is_some() { first & !1 } else { first };
+            let start = if pairs.range(first..first + MAX_DWORDS).next().is_some() {
+                first & !1
+            } else {
+                first
+            };
             let end = needed.range(..start + MAX_DWORDS).next_back()? + 1;
             let (load, range) = self.select(Dwords(start), Dwords(end))?;
             if load.end().dwords().0 <= first {
@@ -308,10 +314,13 @@ impl Loader {
         let shift = argument.offset.0 % 4 * 8 + usize::from(argument.bit.unwrap_or(0));
         let total = if argument.bit.is_some() { 1 } else { 8 * argument.size };
         for index in 0..range.len {
-            let (to, from, bits) = (range.part(index, 1), source[index], (total - 32 * index).min(32));
+            let (to, from, bits) =
+                (range.part(index, 1), source[index], (total - 32 * index).min(32));
             match bits.min(32 - shift) {
                 32 => self.compute(format_args!("s_mov_b32 {to}, s{from}")),
-                low => self.compute(format_args!("s_bfe_u32 {to}, s{from}, {:#x}", low << 16 | shift)),
+                low => {
+                    self.compute(format_args!("s_bfe_u32 {to}, s{from}, {:#x}", low << 16 | shift))
+                }
             }
             if let high @ 1.. = (shift + bits).saturating_sub(32) {
                 let (spare, next) = (self.allocate(1)?, source[index + 1]);

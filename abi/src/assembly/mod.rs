@@ -31,9 +31,13 @@ pub use loader::{LoadError, Loader, Loading};
 pub use path::{Part, Path};
 pub use template::Template;
 
-use crate::Target;
+use crate::{Layout, MAX_BYTES, MAX_WORKGROUP, Target, Workgroup};
+use alloc::format;
 use alloc::string::{String, ToString};
 use core::fmt;
+
+/// The name of the segment's address.
+const POINTER: &str = "kernarg";
 
 /// Why a template cannot become a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +67,23 @@ impl fmt::Display for Error {
 }
 
 impl core::error::Error for Error {}
+
+/// A signature that was built at run time has met none of the macro's checks.
+fn check_limits(layout: &Layout<'_>) -> Result<(), String> {
+    if layout.size() > MAX_BYTES {
+        let size = layout.size();
+        return Err(format!("the arguments take {size} bytes, and the limit is {MAX_BYTES}"));
+    }
+    if let Workgroup::Fixed { size, .. } = layout.frame.workgroup
+        && !(1..=MAX_WORKGROUP).contains(&size.into_iter().fold(1, usize::saturating_mul))
+    {
+        return Err(format!("a workgroup has 1 to {MAX_WORKGROUP} work-items, and not {size:?}"));
+    }
+    if layout.signature.params.iter().any(|param| param.name == POINTER) {
+        return Err(format!("`{POINTER}` names the segment's address: rename that parameter"));
+    }
+    Ok(())
+}
 
 /// A kernel's name as an identifier of C and of the assembler.
 pub(crate) fn symbol(name: &str) -> String {

@@ -1,8 +1,8 @@
 //! The names in placeholders and directives.
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use alloc::format;
 use core::fmt;
 use core::str::FromStr;
 

@@ -39,10 +39,12 @@ impl Statement {
     /// What it reads or loads.
     pub fn named(&self) -> Vec<(&Path, View)> {
         match &self.content {
-            Content::Code(pieces) => Vec::from_iter(pieces.iter().filter_map(|piece| match piece {
-                Piece::Placeholder(path, view) => Some((path, *view)),
-                Piece::Text(_) => None,
-            })),
+            Content::Code(pieces) => {
+                Vec::from_iter(pieces.iter().filter_map(|piece| match piece {
+                    Piece::Placeholder(path, view) => Some((path, *view)),
+                    Piece::Text(_) => None,
+                }))
+            }
             Content::Directive(Directive::Load(paths)) => {
                 paths.iter().map(|path| (path, View::Whole)).collect()
             }
@@ -200,7 +202,9 @@ impl Parser {
         if !self.in_macro() {
             let labels = core::mem::take(&mut self.macro_labels);
             self.macros_jump_out |= self.macro_jumps.drain(..).any(|jump| match jump {
-                Jump::To(label) => !labels.contains(scan::numbered(&label).map_or(&*label, |n| n.0)),
+                Jump::To(label) => {
+                    !labels.contains(scan::numbered(&label).map_or(&*label, |n| n.0))
+                }
                 jump => jump == Jump::Anywhere,
             });
             self.hidden_labels.extend(labels);
@@ -245,11 +249,14 @@ impl Parser {
         let mut views = self.statements.iter().flat_map(Statement::named).map(|named| named.1);
         let has_numbers = views.any(|view| view == View::First);
         for &(line, Named { prefix, numbers }) in &self.registers {
-            let covered = has_numbers || reserved.iter().any(|range: &Named| range.prefix == prefix);
+            let covered =
+                has_numbers || reserved.iter().any(|range: &Named| range.prefix == prefix);
             if numbers.is_none() && !covered {
                 return Err(Error::at(
                     line,
-                    format!("the assembler computes this register's number: keep its range free with `.reserve {prefix}[first:last]`"),
+                    format!(
+                        "the assembler computes this register's number: keep its range free with `.reserve {prefix}[first:last]`"
+                    ),
                 ));
             }
         }

@@ -10,7 +10,8 @@ const EXPANSION: &str = "<instantiation>";
 /// `FILE:LINE:COLUMN: REASON`, and under that the text at fault.
 pub(super) fn blame(kernel: &Kernel, message: &str, first_line: usize) -> Error {
     let mut lines = message.lines();
-    let (heading, quoted) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default().trim());
+    let (heading, quoted) =
+        (lines.next().unwrap_or_default(), lines.next().unwrap_or_default().trim());
     let (index, message) = match heading.splitn(4, ':').collect::<Vec<_>>()[..] {
         [file, line, _, reason] if file.starts_with('<') => {
             let index = match file {

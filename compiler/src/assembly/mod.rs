@@ -4,8 +4,8 @@ mod blame;
 
 use crate::llvm::{Context, Machine};
 use crate::{Result, Toolchain, assemble};
-use kernarg_abi::assembly::{Error, Kernel, RegisterCounts};
 use kernarg_abi::Target;
+use kernarg_abi::assembly::{Error, Kernel, RegisterCounts};
 
 /// Only outside HSA does the assembler count accumulation registers too.
 const COUNTING_TRIPLE: &str = "amdgcn-amd-mesa3d";
@@ -28,15 +28,16 @@ pub struct Assembled {
 pub fn build(toolchain: &Toolchain, kernel: &Kernel) -> std::result::Result<Assembled, Error> {
     let (target, lines) = (kernel.entry.target, kernel.code.len());
     let blame = |message: String, first_line| blame::blame(kernel, &message, first_line);
-    let object = trial(kernel, lines).map_err(|message| blame(message, preamble(target).len() + 1))?;
+    let object =
+        trial(kernel, lines).map_err(|message| blame(message, preamble(target).len() + 1))?;
     let [scalar, vector, accumulation] = counts(&object).ok_or_else(|| Error {
         line: None,
         message: "the assembler stopped before the end of the kernel".into(),
     })?;
     let registers = kernel.measured(scalar, vector, accumulation);
     let source = kernel.assembly(registers);
-    let code_object =
-        assemble(toolchain, &source, target).map_err(|message| blame(message, Kernel::FIRST_LINE))?;
+    let code_object = assemble(toolchain, &source, target)
+        .map_err(|message| blame(message, Kernel::FIRST_LINE))?;
     Ok(Assembled { code_object, source, registers })
 }
 
@@ -58,7 +59,8 @@ fn trial(kernel: &Kernel, lines: usize) -> Result<Vec<u8>> {
         ".data\n.ascii \"{MARK}\"\n.long .kernel.sgpr_count, .kernel.vgpr_count\n\
          .ifdef .kernel.agpr_count\n.long .kernel.agpr_count\n.else\n.long 0\n.endif\n"
     ));
-    let (module, machine) = (context.parse_text("")?, Machine::new(COUNTING_TRIPLE, target.name())?);
+    let (module, machine) =
+        (context.parse_text("")?, Machine::new(COUNTING_TRIPLE, target.name())?);
     machine.adopt(&module);
     module.set_assembly(&source.join("\n"));
     machine.emit_object(&module)

@@ -1,0 +1,12 @@
+//! Assembly kernels, and the allocator, loader and signatures under them.
+
+mod allocator;
+mod assembler;
+mod c_header;
+mod encoding;
+mod loader;
+mod samples;
+#[path = "../support/mod.rs"]
+mod support;
+mod template;
+mod wave;
