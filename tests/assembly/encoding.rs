@@ -2,7 +2,8 @@
 
 use crate::samples;
 use fastrand::Rng;
-use kernarg_abi::{Arena, Field, Leaf, Param, Shape, Signature};
+use kernarg::KernelArg;
+use kernarg_abi::{Arena, Field, Leaf, Order, Param, Shape, Signature};
 
 fn encoded(signature: &Signature<'_>) -> Vec<u8> {
     let mut bytes = vec![0; signature.encoded_size()];
@@ -20,6 +21,35 @@ fn a_decoded_signature_plans_the_same() {
         assert_eq!(before.fingerprint(), after.fingerprint(), "seed {seed}");
         assert_eq!(before.slots, after.slots, "seed {seed}");
         assert_eq!(encoded(&decoded), encoded(&signature));
+    }
+}
+
+#[derive(Clone, Copy, KernelArg)]
+#[repr(C, packed)]
+struct Packed(u8, u32);
+
+#[derive(Clone, Copy, KernelArg)]
+enum Mode {
+    Off,
+    Scale(f32),
+    Window { low: u16, high: i128 },
+}
+
+#[test]
+fn the_shapes_of_real_types_survive() {
+    let arena = Arena::new();
+    let shapes = [
+        Packed::SHAPE,
+        Mode::SHAPE,
+        <(bool, [Packed; 200], [Mode; 2], *const u16)>::SHAPE,
+        <Option<std::num::NonZeroU32>>::SHAPE,
+        <[Option<u8>; 0]>::SHAPE,
+    ];
+    for order in [Order::Ranked, Order::Declared] {
+        let signature =
+            Signature { order, ..arena.signature("k", shapes.map(|shape| ("p", shape))) };
+        let decoded = Signature::decode(&encoded(&signature), &arena).unwrap();
+        assert_eq!(arena.plan(decoded).fingerprint(), arena.plan(signature).fingerprint());
     }
 }
 
