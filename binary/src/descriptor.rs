@@ -5,10 +5,14 @@ use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 
 const KERNARG_SIZE: usize = 8;
+const ENTRY: usize = 16;
 const RSRC2: usize = 52;
 const PRELOAD: usize = 56;
 /// Bits 1 to 6 of `RSRC2`. Before gfx1250 the sixth is a flag that compilers leave clear.
 const USER_SGPR_MASK: u32 = 0x3f << 1;
+/// The user registers that each of the low bits of `PRELOAD` enables, in the order they are filled.
+const ENABLED_SGPRS: [usize; 7] = [4, 2, 2, 2, 2, 2, 1];
+const KERNARG_POINTER_BIT: usize = 3;
 
 /// A kernel descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +31,13 @@ impl Descriptor {
             let section = file.section_by_index(symbol.section_index()?).ok()?;
             let within = symbol.address().checked_sub(section.address())?;
             let file_offset = usize::try_from(section.file_range()?.0.checked_add(within)?).ok()?;
-            Some(Self { bytes: *code_object.get(file_offset..)?.first_chunk()?, file_offset })
+            Self::at(code_object, file_offset)
         };
         found().ok_or_else(|| Error::NoKernel(kernel.to_owned()))
+    }
+
+    pub(crate) fn at(code_object: &[u8], file_offset: usize) -> Option<Self> {
+        Some(Self { bytes: *code_object.get(file_offset..)?.first_chunk()?, file_offset })
     }
 
     fn word(&self, offset: usize) -> u32 {
@@ -56,9 +64,37 @@ impl Descriptor {
         (self.word(PRELOAD) >> 16 & 0x7f) as usize
     }
 
+    /// The first dword that is preloaded.
+    pub fn first_preloaded_dword(&self) -> usize {
+        (self.word(PRELOAD) >> 23) as usize
+    }
+
+    /// The register that receives the first preloaded dword.
+    pub fn first_preloaded_sgpr(&self) -> usize {
+        self.sgprs_before(ENABLED_SGPRS.len())
+    }
+
+    /// The first of the two registers that hold the address of the arguments, if any do.
+    pub fn kernarg_pointer(&self) -> Option<usize> {
+        self.enables(KERNARG_POINTER_BIT).then(|| self.sgprs_before(KERNARG_POINTER_BIT))
+    }
+
+    fn enables(&self, bit: usize) -> bool {
+        self.word(PRELOAD) >> bit & 1 != 0
+    }
+
+    fn sgprs_before(&self, bit: usize) -> usize {
+        (0..bit).filter(|&bit| self.enables(bit)).map(|bit| ENABLED_SGPRS[bit]).sum()
+    }
+
+    /// The distance in bytes from the descriptor to the kernel's first instruction.
+    pub(crate) fn entry_distance(&self) -> i64 {
+        i64::from_le_bytes(self.bytes.as_chunks().0[ENTRY / 8])
+    }
+
     /// Whether two user registers set up flat addressing of scratch memory.
     pub fn has_flat_scratch_init(&self) -> bool {
-        self.word(PRELOAD) & 1 << 5 != 0
+        self.enables(5)
     }
 
     /// The number of user registers.

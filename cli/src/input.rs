@@ -1,0 +1,90 @@
+//! Files, and the kernels that are asked for in them.
+
+use kernarg_binary::{Argument, Kernel, Object};
+use std::error::Error;
+use std::fs;
+use std::path::Path;
+
+pub type Failure = Box<dyn Error + Send + Sync>;
+
+/// Options that choose among a file's kernels.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only kernels whose name contains this, in any letter case
+    #[arg(long, short, value_name = "TEXT")]
+    kernel: Option<String>,
+    /// Only these chips, such as gfx942,sm_90
+    #[arg(long, short, value_name = "CHIPS", value_delimiter = ',')]
+    target: Vec<String>,
+}
+
+impl Selection {
+    /// The file's code objects, each with just the chosen kernels.
+    pub fn read(&self, path: &Path) -> Result<Vec<Object<'static>>, Failure> {
+        let mut objects = read(path)?;
+        if !self.target.is_empty() {
+            let chips = self.target.iter().filter_map(|target| target.split(':').next());
+            objects
+                .retain(|it| chips.clone().any(|chip| chip.trim().eq_ignore_ascii_case(it.chip())));
+        }
+        if let Some(text) = self.kernel.as_ref().map(|text| text.trim().to_lowercase()) {
+            for object in &mut objects {
+                object.kernels.retain(|kernel| kernel.name.to_lowercase().contains(&text));
+            }
+        }
+        Ok(objects)
+    }
+
+    /// Why no kernel was found.
+    pub fn found_nothing(&self) -> &'static str {
+        if self.kernel.is_none() && self.target.is_empty() {
+            "there are no kernels"
+        } else {
+            "no kernel matches `--kernel` and `--target`"
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<Object<'static>>, Failure> {
+    let kind = fs::metadata(path)?.file_type();
+    // A pipe is fine, as in `<(git show …)`. A device may never end.
+    #[cfg(unix)]
+    let is_pipe = std::os::unix::fs::FileTypeExt::is_fifo(&kind);
+    #[cfg(not(unix))]
+    let is_pipe = false;
+    if !kind.is_file() && !is_pipe {
+        return Err(if kind.is_dir() { "it is a folder" } else { "it is not a file" }.into());
+    }
+    Ok(kernarg_binary::read(&fs::read(path)?)?.into_iter().map(Object::into_owned).collect())
+}
+
+/// One kernel on one target.
+#[derive(Clone, Copy)]
+pub struct Variant<'a> {
+    pub object: &'a Object<'a>,
+    pub kernel: &'a Kernel,
+}
+
+/// Each kernel's variants, in the order in which its name first appears.
+pub fn by_kernel<'a>(objects: &'a [Object]) -> Vec<Vec<Variant<'a>>> {
+    let mut indices = std::collections::HashMap::new();
+    let mut groups = Vec::new();
+    for object in objects {
+        for kernel in &object.kernels {
+            let index = *indices.entry(&kernel.name).or_insert(groups.len());
+            if index == groups.len() {
+                groups.push(Vec::new());
+            }
+            groups[index].push(Variant { object, kernel });
+        }
+    }
+    groups
+}
+
+/// What to call a kernel's argument with this index: its name, what the driver puts in it, or `argN`.
+pub fn label(index: usize, argument: &Argument) -> std::borrow::Cow<'_, str> {
+    match (argument.name.as_deref(), argument.kind.name().strip_prefix("hidden_")) {
+        (Some(name), _) | (None, Some(name)) if !name.is_empty() => kernarg_binary::printable(name),
+        _ => format!("arg{index}").into(),
+    }
+}
