@@ -41,8 +41,9 @@ struct Report<'a> {
 }
 
 pub fn run(options: &Options, out: &mut Output) -> io::Result<()> {
-    let [old, new] = [&options.old, &options.new].map(|path| {
-        options.selection.read(path).map_err(|error| out.fail(path.display(), error)).ok()
+    let [old_bytes, new_bytes] = &mut [Vec::new(), Vec::new()];
+    let [old, new] = [(&options.old, old_bytes), (&options.new, new_bytes)].map(|(path, bytes)| {
+        options.selection.read(path, bytes).map_err(|error| out.fail(path.display(), error)).ok()
     });
     let (Some(old), Some(new)) = (old, new) else {
         return if out.json { out.finish_json(()) } else { Ok(()) };
@@ -62,7 +63,8 @@ pub fn run(options: &Options, out: &mut Output) -> io::Result<()> {
     if out.json {
         return out.finish_json(Report { breaking: broken > 0, kernels: &kernels });
     }
-    let (bold, red) = (out.style(Style::new().bold()), out.style(AnsiColor::Red.on_default()));
+    let (bold, red) =
+        (out.palette.style(Style::new().bold()), out.palette.style(AnsiColor::Red.on_default()));
     for KernelChanges { name, target, changes } in &kernels {
         writeln!(out, "{bold}{}{bold:#} for {}", printable(name), printable(target))?;
         for Change { breaking, description } in changes {

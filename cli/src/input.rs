@@ -2,7 +2,8 @@
 
 use kernarg_binary::{Argument, Kernel, Object};
 use std::error::Error;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::Path;
 
 pub type Failure = Box<dyn Error + Send + Sync>;
@@ -19,9 +20,14 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The file's code objects, each with just the chosen kernels.
-    pub fn read(&self, path: &Path) -> Result<Vec<Object<'static>>, Failure> {
-        let mut objects = read(path)?;
+    /// The file's code objects, each with just the chosen kernels. `bytes` receives the file.
+    pub fn read<'a>(
+        &self,
+        path: &Path,
+        bytes: &'a mut Vec<u8>,
+    ) -> Result<Vec<Object<'a>>, Failure> {
+        read(path, bytes)?;
+        let mut objects = kernarg_binary::read(bytes)?;
         if !self.target.is_empty() {
             let chips = self.target.iter().filter_map(|target| target.split(':').next());
             objects
@@ -45,7 +51,7 @@ impl Selection {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<Object<'static>>, Failure> {
+fn read(path: &Path, bytes: &mut Vec<u8>) -> Result<(), Failure> {
     let kind = fs::metadata(path)?.file_type();
     // A pipe is fine, as in `<(git show …)`. A device may never end.
     #[cfg(unix)]
@@ -55,7 +61,9 @@ fn read(path: &Path) -> Result<Vec<Object<'static>>, Failure> {
     if !kind.is_file() && !is_pipe {
         return Err(if kind.is_dir() { "it is a folder" } else { "it is not a file" }.into());
     }
-    Ok(kernarg_binary::read(&fs::read(path)?)?.into_iter().map(Object::into_owned).collect())
+    bytes.clear();
+    File::open(path)?.read_to_end(bytes)?;
+    Ok(())
 }
 
 /// One kernel on one target.

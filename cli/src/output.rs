@@ -21,9 +21,33 @@ pub struct Failure {
     error: String,
 }
 
+/// Decides whether styles are written.
+#[derive(Clone, Copy)]
+pub struct Palette {
+    colour: bool,
+}
+
+impl Palette {
+    /// `style`, or no style where colour is unwanted.
+    pub fn style(self, style: Style) -> Style {
+        if self.colour { style } else { Style::new() }
+    }
+
+    /// Adds what `write` adds to `text`, in `style`.
+    pub fn paint(self, style: Style, text: &mut String, write: impl FnOnce(&mut String)) {
+        if self.colour {
+            *text += &style.render().to_string();
+            write(text);
+            *text += &style.render_reset().to_string();
+        } else {
+            write(text);
+        }
+    }
+}
+
 pub struct Output {
     stdout: BufWriter<StdoutLock<'static>>,
-    colour: bool,
+    pub palette: Palette,
     pub json: bool,
     pub outcome: Outcome,
     pub failures: Vec<Failure>,
@@ -36,7 +60,8 @@ impl Output {
             && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
             && env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         let stdout = BufWriter::with_capacity(1 << 16, stdout);
-        Self { stdout, colour, json, outcome: Outcome::Success, failures: Vec::new() }
+        let palette = Palette { colour };
+        Self { stdout, palette, json, outcome: Outcome::Success, failures: Vec::new() }
     }
 
     /// Says on one line what is wrong with a file, and makes the run fail.
@@ -49,16 +74,6 @@ impl Output {
         self.outcome = Outcome::Failed;
     }
 
-    /// `style`, or no style where colour is unwanted.
-    pub fn style(&self, style: Style) -> Style {
-        if self.colour { style } else { Style::new() }
-    }
-
-    /// Writes JSON in ASCII, so that names stay text on a terminal too.
-    pub fn write_json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        Ok(value.serialize(&mut serde_json::Serializer::with_formatter(&mut self.stdout, Ascii))?)
-    }
-
     /// Writes an object with the fields of `value` and the list of errors.
     pub fn finish_json(&mut self, value: impl Serialize) -> io::Result<()> {
         #[derive(Serialize)]
@@ -68,7 +83,7 @@ impl Output {
             errors: Vec<Failure>,
         }
         let errors = std::mem::take(&mut self.failures);
-        self.write_json(&Report { value, errors })?;
+        write_json(&Report { value, errors }, &mut *self)?;
         writeln!(self)
     }
 }
@@ -85,6 +100,11 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.stdout.flush()
     }
+}
+
+/// Writes JSON in ASCII, so that names stay text on a terminal too.
+pub fn write_json(value: &impl Serialize, to: impl Write) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(to, Ascii))?)
 }
 
 struct Ascii;
@@ -112,7 +132,11 @@ pub fn width(text: &str) -> usize {
 
 /// Adds `count` copies of a character.
 pub fn repeat(line: &mut String, character: char, count: usize) {
-    line.extend(iter::repeat_n(character, count));
+    const SPACES: &str = "                                                                ";
+    match SPACES.get(..count) {
+        Some(spaces) if character == ' ' => line.push_str(spaces),
+        _ => line.extend(iter::repeat_n(character, count)),
+    }
 }
 
 /// Such as `1 load` or `3 loads`.

@@ -61,7 +61,7 @@ impl Isa {
                 (operation, 1 + self.literal(left))
             }
             opcode @ 0x60.. => {
-                let has_result = self.sopk_with_result.contains(&(opcode - 0x60));
+                let has_result = self.sopk_with_result.contains(opcode - 0x60);
                 let size = 1 + usize::from(opcode - 0x60 == self.setreg_literal);
                 (if has_result { writes(result) } else { Operation::Other }, size)
             }
@@ -124,12 +124,13 @@ impl Isa {
         Operation::Load(ScalarLoad { register, base, offset: offset as usize, size, signed })
     }
 
+    #[inline]
     fn short_vector(&self, word: u32, next: u32) -> Decoded {
         let (opcode, source) = (word >> 25, bits(word, 0, 9));
         let size = match opcode {
             35 | 36 if self.generation == 12 => 3,
             _ if source == SDWA || DPP.contains(&source) => 2,
-            _ if self.vop2_with_literal.contains(&opcode) => 2,
+            _ if self.vop2_with_literal.contains(opcode) => 2,
             _ => 1 + self.literal(source),
         };
         let operation = match opcode {
@@ -141,12 +142,13 @@ impl Isa {
         (operation, size)
     }
 
+    #[inline]
     fn long_vector(&self, first: u32, second: u32) -> Decoded {
         let opcode = bits(first, 16, 10);
         let is_comparison = opcode < 0x100;
-        let operation = if is_comparison || self.vop3_scalar_result.contains(&opcode) {
+        let operation = if is_comparison || self.vop3_scalar_result.contains(opcode) {
             writes(bits(first, 0, 8))
-        } else if self.vop3_with_carry.iter().any(|opcodes| opcodes.contains(&opcode)) {
+        } else if self.vop3_with_carry.contains(opcode) {
             writes(bits(first, 8, 7))
         } else {
             Operation::Other
@@ -154,10 +156,11 @@ impl Isa {
         (operation, self.long_vector_size(second))
     }
 
+    #[inline]
     fn long_vector_size(&self, second: u32) -> usize {
-        let sources = [0, 9, 18].map(|first| bits(second, first, 9));
-        let extended = sources.contains(&LITERAL) || DPP.contains(&sources[0]);
-        2 + usize::from(self.generation >= 10 && extended)
+        let sources = || [0, 9, 18].map(|first| bits(second, first, 9));
+        let extended = || sources().contains(&LITERAL) || DPP.contains(&sources()[0]);
+        2 + usize::from(self.generation >= 10 && extended())
     }
 
     fn other_size(&self, top: u32, first: u32, second: u32) -> usize {

@@ -2,6 +2,32 @@
 
 use std::ops::RangeInclusive;
 
+/// A set of 10-bit opcodes.
+#[derive(Clone, Copy, Debug)]
+pub struct Opcodes([u64; 16]);
+
+impl Opcodes {
+    const fn of(opcodes: &[u32]) -> Self {
+        match opcodes {
+            [] => Self([0; 16]),
+            [first, rest @ ..] => Self::of(rest).and(*first..=*first),
+        }
+    }
+
+    const fn and(mut self, range: RangeInclusive<u32>) -> Self {
+        let mut opcode = *range.start();
+        while opcode <= *range.end() {
+            self.0[opcode as usize / 64] |= 1 << (opcode % 64);
+            opcode += 1;
+        }
+        self
+    }
+
+    pub fn contains(&self, opcode: u32) -> bool {
+        self.0[opcode as usize / 64] >> (opcode % 64) & 1 != 0
+    }
+}
+
 /// The opcodes of one generation that matter to a kernel's entry.
 #[derive(Debug)]
 pub struct Isa {
@@ -20,14 +46,14 @@ pub struct Isa {
     /// One-operand scalar instructions that have no destination.
     pub sop1_without_result: RangeInclusive<u32>,
     /// Scalar instructions with an immediate that have one.
-    pub sopk_with_result: &'static [u32],
+    pub sopk_with_result: Opcodes,
     pub setreg_literal: u32,
     /// Two-operand vector instructions that always carry a literal.
-    pub vop2_with_literal: &'static [u32],
+    pub vop2_with_literal: Opcodes,
     /// Three-operand vector instructions whose first destination is scalar.
-    pub vop3_scalar_result: &'static [u32],
+    pub vop3_scalar_result: Opcodes,
     /// Those that have a second, scalar destination.
-    pub vop3_with_carry: &'static [RangeInclusive<u32>],
+    pub vop3_with_carry: Opcodes,
 }
 
 const GFX9: Isa = Isa {
@@ -42,11 +68,11 @@ const GFX9: Isa = Isa {
     and: 12,
     set_pc: 29,
     sop1_without_result: 50..=50,
-    sopk_with_result: &[0, 1, 14, 15, 17, 21],
+    sopk_with_result: Opcodes::of(&[0, 1, 14, 15, 17, 21]),
     setreg_literal: 20,
-    vop2_with_literal: &[23, 24, 36, 37],
-    vop3_scalar_result: &[0x142, 0x289],
-    vop3_with_carry: &[0x119..=0x11e, 0x1e0..=0x1e1, 0x1e8..=0x1e9],
+    vop2_with_literal: Opcodes::of(&[23, 24, 36, 37]),
+    vop3_scalar_result: Opcodes::of(&[0x142, 0x289]),
+    vop3_with_carry: Opcodes::of(&[]).and(0x119..=0x11e).and(0x1e0..=0x1e1).and(0x1e8..=0x1e9),
 };
 
 const GFX10: Isa = Isa {
@@ -57,11 +83,16 @@ const GFX10: Isa = Isa {
     and: 14,
     set_pc: 32,
     sop1_without_result: 34..=34,
-    sopk_with_result: &[0, 2, 15, 16, 18, 22],
+    sopk_with_result: Opcodes::of(&[0, 2, 15, 16, 18, 22]),
     setreg_literal: 21,
-    vop2_with_literal: &[32, 33, 44, 45, 55, 56],
-    vop3_scalar_result: &[0x182, 0x360],
-    vop3_with_carry: &[0x128..=0x12a, 0x16d..=0x16e, 0x176..=0x177, 0x30f..=0x310, 0x319..=0x319],
+    vop2_with_literal: Opcodes::of(&[32, 33, 44, 45, 55, 56]),
+    vop3_scalar_result: Opcodes::of(&[0x182, 0x360]),
+    vop3_with_carry: Opcodes::of(&[])
+        .and(0x128..=0x12a)
+        .and(0x16d..=0x16e)
+        .and(0x176..=0x177)
+        .and(0x30f..=0x310)
+        .and(0x319..=0x319),
     ..GFX9
 };
 
@@ -75,10 +106,10 @@ const GFX11: Isa = Isa {
     and: 22,
     set_pc: 72,
     sop1_without_result: 74..=74,
-    sopk_with_result: &[0, 2, 15, 16, 17, 20],
+    sopk_with_result: Opcodes::of(&[0, 2, 15, 16, 17, 20]),
     setreg_literal: 19,
-    vop2_with_literal: &[44, 45, 55, 56],
-    vop3_with_carry: &[0x120..=0x122, 0x2fc..=0x302],
+    vop2_with_literal: Opcodes::of(&[44, 45, 55, 56]),
+    vop3_with_carry: Opcodes::of(&[]).and(0x120..=0x122).and(0x2fc..=0x302),
     ..GFX10
 };
 
@@ -86,10 +117,7 @@ const GFX12: Isa = Isa {
     generation: 12,
     wait: 71,
     sop1_without_result: 78..=88,
-    vop3_scalar_result: &[
-        0x182, 0x360, 0x280, 0x281, 0x282, 0x283, 0x284, 0x285, 0x286, 0x287, 0x288, 0x289,
-    ],
-    vop3_with_carry: &[0x120..=0x122, 0x2fc..=0x302],
+    vop3_scalar_result: GFX10.vop3_scalar_result.and(0x280..=0x289),
     ..GFX11
 };
 

@@ -39,7 +39,9 @@ struct Report<'a> {
 
 pub fn run(options: &Options, out: &mut Output) -> io::Result<()> {
     let file = options.file.display();
-    let objects = options.selection.read(&options.file).map_err(|error| out.fail(&file, error));
+    let mut bytes = Vec::new();
+    let objects =
+        options.selection.read(&options.file, &mut bytes).map_err(|error| out.fail(&file, error));
     let groups = by_kernel(objects.as_deref().unwrap_or_default());
     if objects.is_ok() && groups.is_empty() {
         out.fail(&file, options.selection.found_nothing());
@@ -57,7 +59,10 @@ pub fn run(options: &Options, out: &mut Output) -> io::Result<()> {
         return out.finish_json(Report { kernels });
     }
     if !kernels.is_empty() {
-        writeln!(out, "// Written by `cargo kernarg bindings`.\n\nuse kernarg::kernel;")?;
+        writeln!(
+            out,
+            "// Written by `cargo kernarg bindings`. Check the types: a file may give only sizes.\n\nuse kernarg::kernel;"
+        )?;
     }
     kernels.iter().try_for_each(|binding| writeln!(out, "\n{}", binding.declaration))
 }

@@ -1,19 +1,23 @@
 //! `cargo kernarg inspect`.
 
+mod report;
 mod summary;
 mod table;
 
-use crate::input::{Selection, Variant, by_kernel};
-use crate::output::Output;
-use crate::picture::{Picture, svg::Svg, terminal};
-use anstyle::Style;
-use kernarg_binary::code::{Code, Instruction, Load};
-use kernarg_binary::{Kernel, printable};
-use serde::Serialize;
+use crate::input::{Failure, Selection, by_kernel};
+use crate::output::{Output, Palette, write_json};
+use crate::picture::{svg::Svg, terminal};
+use report::Report;
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::{fs, thread};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::{fs, mem, thread};
+
+/// Each thread holds a whole file in memory.
+const MAX_THREADS: usize = 8;
+/// How many kernels a thread may be ahead of the output.
+const BACKLOG: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -30,169 +34,120 @@ pub struct Options {
     svg: Option<PathBuf>,
 }
 
-/// All that is shown about one kernel on one target.
-#[derive(Serialize)]
-struct Report<'a> {
-    file: &'a str,
-    target: &'a str,
-    format: String,
-    #[serde(flatten)]
-    kernel: &'a Kernel,
-    /// `None` where there is no machine code to decode.
-    loads: Option<Vec<Load>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    entry_code: Option<Vec<Line>>,
+/// What a thread has made of a file.
+enum Event {
+    Kernel { text: Vec<u8>, svg: Option<Svg> },
+    Finished(Result<(), Failure>),
 }
 
-#[derive(Serialize)]
-struct Line {
-    at: usize,
-    text: String,
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    options: &'a Options,
+    json: bool,
+    palette: Palette,
 }
 
-impl<'a> Report<'a> {
-    fn new(file: &'a str, Variant { object, kernel }: Variant<'a>, with_code: bool) -> Self {
-        let code = object.code(kernel);
-        let line = |it: &Instruction| Line { at: it.at, text: it.to_string() };
-        let lines = |code: Code| code.entry().iter().map(line).collect();
-        let (loads, entry_code) = (code.map(Code::loads), code.filter(|_| with_code).map(lines));
-        let format = object.format.to_string();
-        Self { file, target: &object.target, format, kernel, loads, entry_code }
+impl Reader<'_> {
+    fn read_all<'a>(self, paths: impl Iterator<Item = &'a PathBuf>, events: &SyncSender<Event>) {
+        let mut bytes = Vec::new();
+        for path in paths {
+            if events.send(Event::Finished(self.read(path, &mut bytes, events))).is_err() {
+                return;
+            }
+        }
     }
 
-    fn loads(&self) -> &[Load] {
-        self.loads.as_deref().unwrap_or_default()
+    fn read(
+        self,
+        path: &Path,
+        bytes: &mut Vec<u8>,
+        events: &SyncSender<Event>,
+    ) -> Result<(), Failure> {
+        let (file, objects) = (path.to_string_lossy(), self.options.selection.read(path, bytes)?);
+        for variants in by_kernel(&objects) {
+            let first = variants[0];
+            for (index, &variant) in variants.iter().enumerate() {
+                let report = Report::new(&file, variant, self.options.code);
+                let repeats = index > 0 && first.kernel.arguments == variant.kernel.arguments;
+                let text = self.format(&report, repeats.then_some(&first.object.target))?;
+                let svg = self.options.svg.is_some().then(|| report.svg());
+                events.send(Event::Kernel { text, svg })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn format(self, report: &Report, same_as: Option<&str>) -> Result<Vec<u8>, Failure> {
+        if self.json {
+            let mut json = Vec::new();
+            write_json(report, &mut json)?;
+            return Ok(json);
+        }
+        let mut text = String::new();
+        report.write(same_as, self.palette, &mut text)?;
+        Ok(text.into_bytes())
     }
 }
 
 pub fn run(options: &Options, out: &mut Output) -> io::Result<()> {
-    let mut inspection = Inspection { options, out, svg: Svg::default(), shown: 0 };
-    if inspection.out.json {
-        write!(inspection.out, "{{\"kernels\":[")?;
-    }
+    let reader = Reader { options, json: out.json, palette: out.palette };
+    let threads = thread::available_parallelism().map_or(1, NonZero::get);
+    let threads = threads.min(MAX_THREADS).min(options.files.len());
     thread::scope(|scope| {
-        // Files are parsed while earlier ones are printed, and only a few are in memory at once.
-        let (sender, receiver) = mpsc::sync_channel(8);
-        let files = options.files.iter().map(|path| (path, options.selection.read(path)));
-        scope.spawn(move || files.into_iter().try_for_each(|file| sender.send(file)).is_ok());
-        receiver.into_iter().try_for_each(|(path, objects)| match objects {
-            Ok(objects) => inspection.show_file(path, &by_kernel(&objects)),
-            Err(error) => {
-                inspection.out.fail(path.display(), error);
-                Ok(())
-            }
-        })
-    })?;
-    inspection.finish()
+        // Threads take files in turn, so that reading their events in turn keeps the files' order.
+        let start = |first| {
+            let (sender, receiver) = mpsc::sync_channel(BACKLOG);
+            let paths = options.files.iter().skip(first).step_by(threads);
+            scope.spawn(move || reader.read_all(paths, &sender));
+            receiver
+        };
+        print(options, &(0..threads).map(start).collect::<Vec<_>>(), out)
+    })
 }
 
-struct Inspection<'a> {
-    options: &'a Options,
-    out: &'a mut Output,
-    svg: Svg,
-    shown: usize,
-}
-
-impl Inspection<'_> {
-    fn show_file(&mut self, path: &Path, kernels: &[Vec<Variant>]) -> io::Result<()> {
-        let file = path.to_string_lossy();
-        for variants in kernels {
-            for (index, &variant) in variants.iter().enumerate() {
-                let report = Report::new(&file, variant, self.options.code);
-                if self.out.json {
-                    writeln!(self.out, "{}", if self.shown == 0 { "" } else { "," })?;
-                    self.out.write_json(&report)?;
-                } else {
-                    let first = variants[0];
-                    let repeats = index > 0 && first.kernel.arguments == variant.kernel.arguments;
-                    self.show(&report, repeats.then_some(&first.object.target))?;
+fn print(options: &Options, threads: &[Receiver<Event>], out: &mut Output) -> io::Result<()> {
+    let [opening, first, between] =
+        if out.json { ["{\"kernels\":[", "\n", ",\n"] } else { ["", "", "\n"] };
+    let (mut image, mut any) = (Svg::default(), false);
+    write!(out, "{opening}")?;
+    for (path, events) in options.files.iter().zip(threads.iter().cycle()) {
+        let result = loop {
+            match events.recv().map_err(io::Error::other)? {
+                Event::Kernel { text, svg } => {
+                    write!(out, "{}", if mem::replace(&mut any, true) { between } else { first })?;
+                    out.write_all(&text)?;
+                    svg.into_iter().for_each(|svg| image.append(svg));
                 }
-                if self.options.svg.is_some() {
-                    let picture = Picture::new(report.kernel, report.loads());
-                    let subtitle = format!("{}: {}", report.target, summary::cost(&report));
-                    self.svg.add(&report.kernel.name, &subtitle, &picture);
-                }
-                self.shown += 1;
+                Event::Finished(result) => break result,
             }
-        }
-        Ok(())
+        };
+        result.unwrap_or_else(|error| out.fail(path.display(), error));
     }
-
-    /// `same_as` is an earlier target whose table this one would repeat.
-    fn show(&mut self, report: &Report, same_as: Option<&String>) -> io::Result<()> {
-        let (out, kernel) = (&mut *self.out, report.kernel);
-        if self.shown > 0 {
-            writeln!(out)?;
-        }
-        let bold = out.style(Style::new().bold());
-        let [name, target, file] = [&kernel.name, report.target, report.file].map(printable);
-        writeln!(out, "{bold}{name}{bold:#} for {target} ({} in {file})", report.format)?;
-        summary::write(report, out)?;
-        if !kernel.arguments.is_empty() {
-            writeln!(out)?;
-            match same_as {
-                Some(target) => {
-                    writeln!(out, "  The arguments are those of {}.", printable(target))?
-                }
-                None => table::write(kernel, out)?,
-            }
-            writeln!(out)?;
-            terminal::write(&Picture::new(kernel, report.loads()), out)?;
-        }
-        match &report.entry_code {
-            Some(lines) => write_code(lines, report.loads(), out),
-            None if self.options.code => writeln!(out, "\n  It has no code that can be decoded."),
-            None => Ok(()),
-        }
+    if !any && out.failures.is_empty() {
+        let files = match &options.files[..] {
+            [file] => file.display().to_string(),
+            files => format!("{} files", files.len()),
+        };
+        out.fail(files, options.selection.found_nothing());
     }
-
-    fn finish(self) -> io::Result<()> {
-        let Self { options, out, svg, shown } = self;
-        if shown == 0 && out.failures.is_empty() {
-            let files = match &options.files[..] {
-                [file] => file.display().to_string(),
-                files => format!("{} files", files.len()),
-            };
-            out.fail(files, options.selection.found_nothing());
-        }
-        if let Some(path) = options.svg.as_ref().filter(|_| shown > 0)
-            && let Err(error) = write_svg(path, &options.files, svg)
-        {
-            out.fail(path.display(), error);
-        }
-        if out.json {
-            write!(out, "\n],\"errors\":")?;
-            let failures = std::mem::take(&mut out.failures);
-            out.write_json(&failures)?;
-            writeln!(out, "}}")?;
-        }
-        Ok(())
+    if any && let Some(path) = &options.svg {
+        write_svg(path, image).unwrap_or_else(|error| out.fail(path.display(), error));
     }
-}
-
-fn write_svg(path: &Path, inputs: &[PathBuf], svg: Svg) -> io::Result<()> {
-    // `--svg *.co` would otherwise replace the first code object.
-    let is_input = |input| fs::canonicalize(input).ok() == fs::canonicalize(path).ok();
-    if path.is_file()
-        && (inputs.iter().any(is_input) || kernarg_binary::read(&fs::read(path)?).is_ok())
-    {
-        return Err(io::Error::other("`--svg` would overwrite GPU code"));
-    }
-    fs::write(path, svg.finish())
-}
-
-fn write_code(lines: &[Line], loads: &[Load], out: &mut Output) -> io::Result<()> {
-    let dim = out.style(Style::new().dimmed());
-    writeln!(out, "\n  entry code")?;
-    for Line { at, text } in lines {
-        write!(out, "  {dim}{:>6}{dim:#}  ", format!("+{at}"))?;
-        match loads.binary_search_by_key(at, |load| load.at).map(|index| loads[index]) {
-            Ok(Load { offset, size, fallback, .. }) => {
-                let when = if fallback { ", on firmware without preload" } else { "" };
-                writeln!(out, "{text:<42} {dim}; bytes {offset}..{}{when}{dim:#}", offset + size)?;
-            }
-            Err(_) => writeln!(out, "{text}")?,
-        }
+    if out.json {
+        write!(out, "\n],\"errors\":")?;
+        write_json(&mem::take(&mut out.failures), &mut *out)?;
+        writeln!(out, "}}")?;
+    } else if any {
+        writeln!(out, "\n{}", terminal::legend(out.palette))?;
     }
     Ok(())
+}
+
+fn write_svg(path: &Path, image: Svg) -> io::Result<()> {
+    // `--svg *.co` would otherwise replace the first code object.
+    let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+    if path.is_file() && !is_svg {
+        return Err(io::Error::other("`--svg` replaces only a file whose name ends in .svg"));
+    }
+    fs::write(path, image.finish())
 }

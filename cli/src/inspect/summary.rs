@@ -1,12 +1,12 @@
 //! The lines above a kernel's table.
 
-use super::Report;
-use crate::output::{Output, counted};
+use super::report::Report;
+use crate::output::counted;
 use kernarg_binary::code::Sgprs;
 use kernarg_binary::{Kernel, Preload, Registers};
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 
-pub fn write(report: &Report, out: &mut Output) -> io::Result<()> {
+pub fn write(report: &Report, out: &mut String) -> fmt::Result {
     let kernel = report.kernel;
     let lines = [
         ("arguments", Some(arguments(kernel))),

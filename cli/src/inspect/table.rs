@@ -1,11 +1,10 @@
 //! A kernel's arguments, one to a line.
 
 use crate::input::label;
-use crate::output::{Output, repeat, width};
+use crate::output::{Palette, repeat, width};
 use anstyle::Style;
 use kernarg_binary::{Argument, Kernel, printable};
 use std::borrow::Cow;
-use std::io::{self, Write};
 
 const TITLES: [&str; 8] = ["offset", "size", "align", "name", "type", "kind", "access", "space"];
 /// The columns before this one hold numbers, and are aligned on the right.
@@ -32,34 +31,34 @@ fn cells((index, argument): (usize, &Argument)) -> Cells<'_> {
     ]
 }
 
-pub fn write(kernel: &Kernel, out: &mut Output) -> io::Result<()> {
+pub fn write(kernel: &Kernel, palette: Palette, text: &mut String) {
     let rows: Vec<_> = kernel.arguments.iter().enumerate().map(cells).collect();
     // A column with nothing in it has no width, and is left out.
     let widths = std::array::from_fn(|column| {
         let widest = rows.iter().map(|row| width(&row[column])).max().unwrap_or(0);
         if widest == 0 { 0 } else { widest.clamp(TITLES[column].len(), MAX_WIDTH) }
     });
-    let mut line = String::new();
     let mut write_row = |cells: &Cells, style: Style| {
-        lay_out(cells, &widths, &mut line);
-        let style = out.style(style);
-        writeln!(out, "{style}{}{style:#}", line.trim_end())
+        palette.paint(style, text, |text| lay_out(cells, &widths, text));
+        text.push('\n');
     };
-    write_row(&TITLES.map(Cow::from), Style::new().bold())?;
-    rows.iter().zip(&kernel.arguments).try_for_each(|(cells, argument)| {
-        write_row(cells, if argument.is_hidden() { Style::new().dimmed() } else { Style::new() })
-    })
+    write_row(&TITLES.map(Cow::from), Style::new().bold());
+    for (cells, argument) in rows.iter().zip(&kernel.arguments) {
+        write_row(cells, if argument.is_hidden() { Style::new().dimmed() } else { Style::new() });
+    }
 }
 
 fn lay_out(cells: &Cells, widths: &[usize; TITLES.len()], line: &mut String) {
-    line.clear();
+    // Spaces are written only once something follows them.
+    let mut owed = 0;
     for (column, (cell, &room)) in cells.iter().zip(widths).enumerate() {
-        if room > 0 {
-            let spare = room.saturating_sub(width(cell));
-            let (before, after) = if column < FIRST_TEXT { (spare, 0) } else { (0, spare) };
-            repeat(line, ' ', 2 + before);
+        let spare = room.saturating_sub(width(cell));
+        let (before, after) = if column < FIRST_TEXT { (spare, 0) } else { (0, spare) };
+        owed += if room > 0 { 2 + before } else { 0 };
+        if room > 0 && !cell.is_empty() {
+            repeat(line, ' ', std::mem::take(&mut owed));
             line.push_str(cell);
-            repeat(line, ' ', after);
         }
+        owed += after;
     }
 }

@@ -29,12 +29,12 @@ pub enum Role {
 
 impl Role {
     /// The title of its lane. The bytes themselves have their offset in that place.
-    pub fn lane(self) -> &'static str {
+    pub fn lane(self) -> Option<&'static str> {
         match self {
-            Self::Pointer | Self::Value | Self::Hidden | Self::Padding => "",
-            Self::Preload => "preload",
-            Self::Fallback => "fallback",
-            Self::Load => "load",
+            Self::Pointer | Self::Value | Self::Hidden | Self::Padding => None,
+            Self::Preload => Some("preload"),
+            Self::Fallback => Some("fallback"),
+            Self::Load => Some("load"),
         }
     }
 }
@@ -58,7 +58,7 @@ pub struct Piece<'a> {
 
 /// Pieces that do not overlap, from left to right.
 pub struct Lane<'a> {
-    pub title: &'static str,
+    pub title: Option<&'static str>,
     pub pieces: Vec<Piece<'a>>,
 }
 

@@ -59,7 +59,21 @@ pub struct Svg {
 }
 
 impl Svg {
-    pub fn add(&mut self, name: &str, subtitle: &str, picture: &Picture) {
+    /// An image of one kernel.
+    pub fn new(name: &str, subtitle: &str, picture: &Picture) -> Self {
+        let mut svg = Self::default();
+        svg.draw(name, subtitle, picture);
+        svg
+    }
+
+    /// Puts another image below this one.
+    pub fn append(&mut self, Self { body, bottom, roles }: Self) {
+        self.body += &format!("<g transform=\"translate(0 {})\">\n{body}</g>\n", self.bottom);
+        self.bottom += bottom;
+        self.roles.extend(roles);
+    }
+
+    fn draw(&mut self, name: &str, subtitle: &str, picture: &Picture) {
         self.bottom += MARGIN + 14;
         self.text(MARGIN, self.bottom, "name", &shorten(&printable(name), 90));
         self.bottom += 18;
@@ -81,8 +95,8 @@ impl Svg {
 
     fn lane(&mut self, offset: usize, lane: &Lane) {
         let (title, height) = match lane.title {
-            "" => (format!("byte {offset}"), BYTES_HEIGHT),
-            title => (title.to_owned(), LANE_HEIGHT),
+            None => (format!("byte {offset}"), BYTES_HEIGHT),
+            Some(title) => (title.to_owned(), LANE_HEIGHT),
         };
         self.text(STRIP_LEFT - 8, self.bottom + height / 2 + 4, "note end", &title);
         lane.pieces.iter().for_each(|piece| self.piece(piece, height));

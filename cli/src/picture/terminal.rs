@@ -1,34 +1,50 @@
 //! The strip in text.
 
 use super::{Picture, Piece, Role, shorten};
-use crate::output::{Output, repeat, width};
+use crate::output::{Palette, repeat, width};
 use anstyle::{AnsiColor, Style};
-use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 
 const COLUMNS_PER_BYTE: usize = 2;
 
-pub fn write(picture: &Picture, out: &mut Output) -> io::Result<()> {
-    let mut line = String::new();
+pub fn write(picture: &Picture, palette: Palette, text: &mut String) -> fmt::Result {
     for row in picture.rows() {
         for lane in &row.lanes {
-            line.clear();
+            match lane.title {
+                None => write!(text, "  {:>8}  ", row.offset)?,
+                Some(title) => write!(text, "  {title:>8}  ")?,
+            }
             let mut end = 0;
             for piece in &lane.pieces {
-                repeat(&mut line, ' ', COLUMNS_PER_BYTE * (piece.bytes.start - end));
-                draw(piece, out.style(style(piece.span.role)), &mut line);
+                repeat(text, ' ', COLUMNS_PER_BYTE * (piece.bytes.start - end));
+                palette.paint(style(piece.span.role), text, |text| draw(piece, text));
                 end = piece.bytes.end;
             }
-            match lane.title {
-                "" => writeln!(out, "  {:>8}  {}", row.offset, line.trim_end())?,
-                title => writeln!(out, "  {title:>8}  {}", line.trim_end())?,
-            }
+            text.truncate(text.trim_end().len());
+            text.push('\n');
         }
         if row.then_skips {
-            writeln!(out, "  {:>8}", "⋮")?;
+            writeln!(text, "  {:>8}", "⋮")?;
         }
     }
     Ok(())
+}
+
+/// One line that explains the shapes.
+pub fn legend(palette: Palette) -> String {
+    let entries = [
+        (Role::Value, "[argument]"),
+        (Role::Hidden, "(hidden)"),
+        (Role::Padding, "··padding··"),
+        (Role::Preload, "╘preloaded╛"),
+        (Role::Load, "└loaded┘"),
+    ];
+    let mut line = format!("  {:>8}", "key");
+    for (role, entry) in entries {
+        line.push_str("  ");
+        palette.paint(style(role), &mut line, |line| line.push_str(entry));
+    }
+    line
 }
 
 fn style(role: Role) -> Style {
@@ -43,7 +59,7 @@ fn style(role: Role) -> Style {
 }
 
 /// Each role has its own shape, so that the strip reads without colour.
-fn draw(piece: &Piece, style: Style, line: &mut String) {
+fn draw(piece: &Piece, line: &mut String) {
     let [open, fill, close] = match piece.span.role {
         Role::Pointer | Role::Value => ['[', ' ', ']'],
         Role::Hidden => ['(', ' ', ')'],
@@ -53,10 +69,8 @@ fn draw(piece: &Piece, style: Style, line: &mut String) {
     };
     let room = COLUMNS_PER_BYTE * piece.bytes.len() - 2;
     let label = shorten(&piece.span.label, room);
-    let _ = write!(line, "{style}");
     line.push(if piece.opens { open } else { fill });
     line.push_str(&label);
     repeat(line, fill, room.saturating_sub(width(&label)));
     line.push(if piece.closes { close } else { fill });
-    let _ = write!(line, "{style:#}");
 }
