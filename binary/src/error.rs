@@ -54,7 +54,7 @@ pub enum Error {
         cause: Box<Error>,
     },
     /// It has no such kernel.
-    #[error("the code object has no descriptor for `{}`", printable(.0))]
+    #[error("the code object has no kernel `{}`", printable(.0))]
     NoKernel(String),
     /// A declared signature is not the kernel's.
     #[error(transparent)]

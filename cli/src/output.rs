@@ -127,7 +127,7 @@ impl serde_json::ser::Formatter for Ascii {
 
 /// The columns that printable text takes on a terminal.
 pub fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.width() }
+    if text.bytes().all(|byte| byte.is_ascii()) { text.len() } else { text.width() }
 }
 
 /// Adds `count` copies of a character.

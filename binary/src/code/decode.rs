@@ -3,12 +3,22 @@
 use super::isa::Isa;
 use super::{Operation, ScalarLoad};
 
+/// Sources below this are scalar registers.
+const SGPRS: u32 = 106;
+/// The first of the sources that stand for 0 to 64.
+const ZERO: u32 = 128;
 const LITERAL: u32 = 255;
 /// Only gfx1250 has these. Earlier chips of its generation leave the code unused.
 const WIDE_LITERAL: u32 = 254;
 /// Sources that stand for a further dword: lane selectors, and sub-dword selectors.
 const DPP: [u32; 3] = [0xe9, 0xea, 0xfa];
 const SDWA: u32 = 0xf9;
+
+const ADD: u32 = 0;
+const ADD_CARRY: u32 = 4;
+const ADD_PAIR: u32 = 0x53;
+/// On gfx950, this loads the scales of the product that follows, and the two are one instruction.
+const SCALED_MATRIX_PRODUCT: u32 = 0x3ac;
 
 /// The operation and the number of dwords.
 type Decoded = (Operation, usize);
@@ -21,9 +31,21 @@ fn writes(register: u32) -> Operation {
     Operation::Write { register: register as usize, count: 1 }
 }
 
+fn add(result: u32, left: u32, right: u32, literal: u32) -> Operation {
+    let bytes = match right {
+        ZERO..=192 => right - ZERO,
+        LITERAL if literal.cast_signed() >= 0 => literal,
+        _ => return writes(result),
+    };
+    if (result | left) % 2 == 1 || left >= SGPRS {
+        return writes(result);
+    }
+    Operation::AddToPair { to: result as usize, from: left as usize, bytes }
+}
+
 impl Isa {
     /// Decodes the instruction that starts with these two dwords.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, first: u32, second: u32) -> Decoded {
         match first >> 26 {
             0..0b100000 => self.short_vector(first, second),
@@ -51,7 +73,7 @@ impl Isa {
             0x7e => (Operation::Other, binary_size),
             0x7d => {
                 let operation = match right {
-                    opcode if opcode == self.move_pair && left < 106 => {
+                    opcode if opcode == self.move_pair && left < SGPRS => {
                         Operation::CopyPair { to: result as usize, from: left as usize }
                     }
                     opcode if opcode == self.set_pc => Operation::Jump,
@@ -72,6 +94,12 @@ impl Isa {
                     && (left, right, next) == (result, LITERAL, 0xffff) =>
             {
                 (Operation::TrimAddress(result as usize), 2)
+            }
+            opcode if opcode == ADD || opcode == ADD_PAIR && self.generation == 12 => {
+                (add(result, left, right, next), binary_size)
+            }
+            ADD_CARRY if result % 2 == 1 && left % 2 == 1 && left < SGPRS && right == ZERO => {
+                (Operation::Other, 1)
             }
             0x45 | 0x46 if self.generation >= 11 => (writes(result), 2),
             _ => (writes(result), binary_size),
@@ -145,6 +173,9 @@ impl Isa {
     #[inline]
     fn long_vector(&self, first: u32, second: u32) -> Decoded {
         let opcode = bits(first, 16, 10);
+        if self.generation == 9 && opcode == SCALED_MATRIX_PRODUCT {
+            return (Operation::Other, 4);
+        }
         let is_comparison = opcode < 0x100;
         let operation = if is_comparison || self.vop3_scalar_result.contains(opcode) {
             writes(bits(first, 0, 8))
@@ -168,6 +199,8 @@ impl Isa {
             // Interpolation.
             (9, 0b110101) | (10, 0b110010) => 1,
             (9, _) => 2,
+            // A matrix product with the instruction that loads its scales.
+            (12, _) if matches!(first >> 16, 0xcc35 | 0xcc3a) => 4,
             // Two operations in one.
             (_, 0b110010) => {
                 let opcodes = [bits(first, 22, 4), bits(first, 17, 5)];

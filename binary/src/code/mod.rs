@@ -2,16 +2,15 @@
 
 mod decode;
 mod isa;
+mod loads;
 mod print;
 
 use crate::{Kernel, Object};
 use isa::Isa;
-use serde::Serialize;
+pub use loads::{Load, SEARCHED};
 
 /// Firmware that preloads skips this many bytes, which load the same registers.
 const FALLBACK_HEADER: usize = 256;
-/// How far into a kernel loads are looked for, in bytes.
-pub const SEARCHED: usize = 64 << 10;
 /// The most instructions that [`Code::entry`] gives from one entry point.
 const LISTED: usize = 64;
 
@@ -22,28 +21,6 @@ pub struct Sgprs {
     pub first: usize,
     /// How many.
     pub count: usize,
-}
-
-/// A scalar load from the kernarg segment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Load {
-    /// The first byte read.
-    pub offset: usize,
-    /// The number of bytes.
-    pub size: usize,
-    /// The first register written.
-    pub register: usize,
-    /// The instruction's distance from the kernel's start, in bytes.
-    pub at: usize,
-    /// It runs only on firmware that cannot preload.
-    pub fallback: bool,
-}
-
-impl Load {
-    /// The registers written.
-    pub fn registers(&self) -> Sgprs {
-        Sgprs { first: self.register, count: self.size.div_ceil(4) }
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +45,12 @@ enum Operation {
     CopyPair {
         to: usize,
         from: usize,
+    },
+    /// Adds a constant to an address, or to its low half with the carry to follow.
+    AddToPair {
+        to: usize,
+        from: usize,
+        bytes: u32,
     },
     /// Keeps the low 16 bits of the high half of an address.
     TrimAddress(usize),
@@ -110,24 +93,6 @@ impl Instruction<'_> {
     }
 }
 
-/// The pairs of scalar registers that hold the kernarg pointer, a bit for each.
-#[derive(Clone, Copy)]
-struct Holders(u128);
-
-impl Holders {
-    fn of(register: usize) -> Self {
-        Self(1 << (register / 2))
-    }
-
-    fn has(self, register: usize) -> bool {
-        self.0 & Self::of(register).0 != 0
-    }
-
-    fn overwrite(&mut self, Sgprs { first, count }: Sgprs) {
-        self.0 &= !(((1 << count.div_ceil(2)) - 1) << (first / 2));
-    }
-}
-
 /// A kernel's machine code.
 #[derive(Clone, Copy, Debug)]
 pub struct Code<'a> {
@@ -151,7 +116,7 @@ impl Object<'_> {
 }
 
 impl<'a> Code<'a> {
-    #[inline]
+    #[inline(always)]
     fn instruction(&self, at: usize) -> Option<Instruction<'a>> {
         let rest = self.words.get(at / 4..)?;
         let word = |index| rest.get(index).copied().map(u32::from_le_bytes);
@@ -187,53 +152,5 @@ impl<'a> Code<'a> {
             }
         }
         listed
-    }
-
-    /// The loads at a constant offset from the kernarg pointer or a copy of it, in the order of
-    /// the code. Branches are followed through the first [`SEARCHED`] bytes.
-    pub fn loads(self) -> Vec<Load> {
-        let Some(pointer) = self.kernarg_pointer else { return Vec::new() };
-        let mut seen = vec![false; self.words.len().min(SEARCHED / 4)];
-        let mut paths: Vec<_> =
-            self.entry_points().iter().map(|&start| (start, Holders::of(pointer))).collect();
-        let mut loads = Vec::new();
-        while let Some((mut at, mut holders)) = paths.pop() {
-            while holders.0 != 0
-                && let Some(seen @ false) = seen.get_mut(at / 4)
-                && let Some(instruction) = self.instruction(at)
-            {
-                *seen = true;
-                let target =
-                    |dwords| instruction.end().wrapping_add_signed(4 * isize::from(dwords));
-                match instruction.operation {
-                    Operation::Load(load @ ScalarLoad { register, base, offset, size, .. }) => {
-                        if holders.has(base) {
-                            let fallback = self.has_header && at < FALLBACK_HEADER;
-                            loads.push(Load { offset, size, register, at, fallback });
-                        }
-                        holders.overwrite(load.registers());
-                    }
-                    Operation::CopyPair { to, from } if holders.has(from) => {
-                        holders.0 |= Holders::of(to).0;
-                    }
-                    Operation::CopyPair { to, .. } => {
-                        holders.overwrite(Sgprs { first: to, count: 2 })
-                    }
-                    Operation::Write { register, count } => {
-                        holders.overwrite(Sgprs { first: register, count });
-                    }
-                    Operation::BranchIf { dwords, .. } => paths.push((target(dwords), holders)),
-                    Operation::Branch(dwords) => {
-                        paths.push((target(dwords), holders));
-                        break;
-                    }
-                    Operation::Jump | Operation::End => break,
-                    _ => {}
-                }
-                at = instruction.end();
-            }
-        }
-        loads.sort_unstable_by_key(|load| load.at);
-        loads
     }
 }

@@ -78,12 +78,16 @@ impl Svg {
         self.text(MARGIN, self.bottom, "name", &shorten(&printable(name), 90));
         self.bottom += 18;
         self.text(MARGIN, self.bottom, "note", subtitle);
+        let rows = picture.rows();
+        if rows.is_empty() {
+            return;
+        }
         self.bottom += 22;
         for byte in (0..ROW_BYTES).step_by(4) {
             self.text(STRIP_LEFT + byte * BYTE, self.bottom, "note", &format!("+{byte}"));
         }
         self.bottom += 5;
-        for row in picture.rows() {
+        for row in rows {
             row.lanes.iter().for_each(|lane| self.lane(row.offset, lane));
             self.bottom += 6;
             if row.then_skips {

@@ -34,7 +34,10 @@ fn each_bad_file_gets_one_line_and_the_others_are_still_read() {
             patched_after(&plain, b"\x7fELF\x02\x01\x01\x40", &[9]),
             "gfx1201`: code object version 11",
         ),
-        (lab.bundle("bitcode", "-fgpu-rdc"), "it is LLVM bitcode"),
+        (
+            lab.bundle("bitcode", "-fgpu-rdc --gpu-bundle-output --no-offload-new-driver"),
+            "it is LLVM bitcode",
+        ),
         (packed[..packed.len() - 1].to_vec(), "the end of a compressed bundle"),
         (patched(&packed, 4, &[4]), "compressed bundle version 4 is not supported"),
         (patched(&packed, 6, &[7]), "unknown method 7"),

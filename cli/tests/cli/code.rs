@@ -85,7 +85,7 @@ fn the_pointer_is_followed_until_it_is_overwritten() {
     let overwrites = [
         "s_load_dwordx2 s[2:3], s[8:9], 0",
         "s_buffer_load_dwordx4 s[0:3], s[8:11], 0",
-        "s_add_u32 s2, s2, 16",
+        "s_add_u32 s2, s2, s9",
         "s_movk_i32 s3, 7",
         "s_mov_b64 s[2:3], s[8:9]",
         "s_getpc_b64 s[2:3]",
@@ -107,6 +107,10 @@ fn the_pointer_is_followed_until_it_is_overwritten() {
         let body = format!("s_and_b32 s1, s1, 0xffff\ns_mov_b64 s[12:13], s[0:1]\n{rounds}");
         assert_eq!(loads_in(&lab, chip, &body), Vec::from_iter((0..40).step_by(4)), "{chip}");
     }
+    let sum = "s_add_u32 s2, s0, 32\ns_addc_u32 s3, s1, 0\ns_load_dword s4, s[2:3], 4";
+    assert_eq!(loads_in(&lab, "gfx942", sum), [36]);
+    let sum = "s_add_nc_u64 s[0:1], s[0:1], 100\ns_load_b32 s4, s[0:1], 4";
+    assert_eq!(loads_in(&lab, "gfx1201", sum), [104]);
     let branches = "s_cbranch_scc0 kept\ns_mov_b32 s0, 0\ns_load_dword s4, s[0:1], 4\ns_endpgm
         s_load_dword s4, s[0:1], 8\nkept: s_load_dword s4, s[0:1], 12\ns_branch kept";
     assert_eq!(loads_in(&lab, "gfx942", branches), [12]);

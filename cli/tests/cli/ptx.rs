@@ -25,11 +25,11 @@ fn parameters_lie_at_their_alignment() {
 #[test]
 fn clang_lays_out_a_kernel_alike_for_both_vendors() {
     let Some(lab) = Lab::new() else { return };
-    let source = include_str!("../data/kernels.hip").replace("amdgcn_workitem_id", "ANY");
-    let source = source.replace("__builtin_ANY_x()", "0").replace("INDEX <", "0 <");
-    lab.write("k.cu", source.replace("[INDEX]", "[0]"));
+    let index = |name| format!("#define __builtin_amdgcn_{name}_x() 1\n");
+    let indices = ["workitem_id", "workgroup_id", "workgroup_size"].map(index).concat();
+    lab.write("k.cu", indices + include_str!("../data/kernels.hip"));
     let options =
-        "-nogpulib -nogpuinc --cuda-device-only --offload-arch=sm_80 -O2 -S k.cu -o k.ptx";
+        "-nogpulib -nogpuinc --cuda-device-only --offload-arch=sm_52 -O2 -S k.cu -o k.ptx";
     Run::of(&mut lab.command("clang-22", options)).text();
     let (nvidia, amd) =
         (kernels(lab.read("k.ptx")), kernels(lab.code_object("k.co", "gfx942", "")));
