@@ -177,7 +177,14 @@ targets! {
     /// Radeon RX 9070.
     Gfx1201 = Chip { name: "gfx1201", common: true, ..GFX12 },
     /// The gfx12 chip with preload and clusters.
-    Gfx1250 = Chip { name: "gfx1250", user_sgprs: 32, preloads: true, clusters: true, ..GFX12 },
+    Gfx1250 = Chip {
+        name: "gfx1250",
+        user_sgprs: 32,
+        preloads: true,
+        clusters: true,
+        replays_clauses: true,
+        ..GFX12
+    },
     /// V100, and every later NVIDIA GPU.
     Sm70 = Chip { name: "sm_70", ..NVIDIA },
     /// T4 and RTX 20, and later.

@@ -73,4 +73,9 @@ pub mod __private {
     pub use kernarg_device::{
         BuiltinParam, Kernel, KernelArg, Packer, Planned, Unpacker, fixed_workgroup,
     };
+    pub use kernarg_device::{Checked, Plain};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/arguments.md")]
+struct ArgumentsPage;

@@ -9,6 +9,7 @@ use kernarg_abi::{Leaf, Shape};
 macro_rules! one_leaf {
     ([$($generics:tt)*] $type:ty, $shape:expr) => {
         // SAFETY: one leaf of the type's size, and only those for which zero is valid are dropped.
+        #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> KernelArg for $type {
             type Host<'a> = Self;
             type Device<'a> = Self;
@@ -56,6 +57,7 @@ one_leaf!([T: 'static] *const T, Shape::pointer::<T>("*const"));
 one_leaf!([T: 'static] *mut T, Shape::pointer::<T>("*mut"));
 
 // SAFETY: one leaf, for which zero is valid.
+#[diagnostic::do_not_recommend]
 unsafe impl KernelArg for bool {
     type Host<'a> = Self;
     type Device<'a> = Self;
@@ -75,6 +77,7 @@ unsafe impl KernelArg for bool {
 impl Plain for bool {}
 
 // SAFETY: no leaves and no bytes.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: ?Sized> KernelArg for PhantomData<T> {
     type Host<'a> = Self;
     type Device<'a> = Self;

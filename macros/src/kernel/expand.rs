@@ -8,7 +8,7 @@ use crate::embed::{self, Instance};
 use crate::types::ends;
 use kernarg_abi::Target;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Attribute, Ident, parse_quote};
 
@@ -21,6 +21,11 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
     let (declaration, body, signature) = (declaration(kernel), body(kernel), signature(kernel));
     let (products, launch, checks) = (products(kernel), launch(kernel), checks(kernel, targets));
     let from = Ident::new("from", Span::mixed_site());
+    let values: Vec<_> = (0..kernel.params.len())
+        .map(|index| format_ident!("value_{index}", span = Span::mixed_site()))
+        .collect();
+    // Naming each type puts the error on it if it borrows for longer than the launch.
+    let types = kernel.params.iter().map(|param| &param.ty);
     let unpacked = kernel.params.iter().map(|param| {
         let unpack = param.item(quote!(unpack));
         quote_spanned!(ends(&param.ty).1=> #unpack(#from))
@@ -29,16 +34,22 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         let instances = kernel.options.instances.iter().flat_map(|instances| &instances.list);
         let registered = instances.map(|instance| {
             let span = ends(&instance.args).0;
-            Instance { ty: &parse_quote!(#name #instance), source, span }.registered(targets)
+            let (mut name, args) = (name.clone(), &instance.args);
+            name.set_span(name.span().located_at(span));
+            let close = quote_spanned!(ends(args).1=> >);
+            Instance { ty: &parse_quote!(#name <#args #close), source, span }.registered(targets)
         });
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
     } else {
         let code = Instance { ty: &parse_quote!(#name), source, span: name.span() }.code(targets);
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
-    let list = embed::target_list(targets);
+    let (list, safety) = (embed::target_list(targets), safety(kernel));
+    let is_deprecated = kernel.function.attrs.iter().any(|it| it.path().is_ident("deprecated"));
+    let allow = is_deprecated.then(|| quote!(#[allow(deprecated)]));
     quote! {
         #declaration
+        #allow
         const _: () = {
             impl #generics #name #arguments #bounds {
                 #body
@@ -50,9 +61,10 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
                 const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
 
                 #[inline(always)]
-                #[allow(unused_unsafe, unused_variables)]
-                unsafe fn run(#from: &mut ::kernarg::__private::Unpacker<'_>) {
-                    unsafe { Self::body(#(#unpacked),*) }
+                #[allow(unused_variables, clippy::type_complexity)]
+                unsafe fn run<'__launch>(#from: &mut ::kernarg::__private::Unpacker<'__launch>) {
+                    #(let #values: #types = unsafe { #unpacked };)*
+                    #safety { Self::body(#(#values),*) }
                 }
             }
 
@@ -77,14 +89,18 @@ fn is_outer(attribute: &Attribute) -> bool {
 }
 
 pub(super) fn declaration(kernel: &Kernel) -> TokenStream {
-    let (name, visibility, generics) = (kernel.name(), &kernel.function.vis, &kernel.generics);
+    let (name, visibility) = (kernel.name(), &kernel.function.vis);
     let attributes = kernel.function.attrs.iter().filter(|attribute| is_outer(attribute));
-    let (types, bounds) =
-        (generics.type_params().map(|param| &param.ident), &generics.where_clause);
+    // Only its impls have bounds, so that an instance which breaks one is one error.
+    let mut generics = kernel.generics.clone();
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds = parse_quote!(?::core::marker::Sized));
+    let types = generics.type_params().map(|param| &param.ident);
     quote! {
         #(#attributes)*
         #[allow(non_camel_case_types, dead_code)]
-        #visibility struct #name #generics #bounds {
+        #visibility struct #name #generics {
             _instance: ::core::marker::PhantomData<fn(#(&#types),*)>,
         }
     }
@@ -104,7 +120,7 @@ fn body(kernel: &Kernel) -> TokenStream {
     let inline = if kernarg_compiler::is_child() { quote!(never) } else { quote!(always) };
     quote! {
         #[inline(#inline)]
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, clippy::inline_always, clippy::needless_pass_by_value)]
         #function
     }
 }
@@ -203,14 +219,14 @@ fn products(kernel: &Kernel) -> TokenStream {
         /// The assembly that fetches the arguments.
         #[inline]
         #[allow(dead_code)]
-        #visibility const fn prologue(#target: ::kernarg::Target) -> &'static str {
+        #visibility const fn prologue(#target: ::kernarg::Target) -> &'static ::core::primitive::str {
             ::kernarg::__private::Planned::<Self>::prologue(#target)
         }
 
         /// The embedded code, if this target was built.
         #[inline]
         #[allow(dead_code)]
-        #visibility fn code_object(#target: ::kernarg::Target) -> ::core::option::Option<&'static [u8]> {
+        #visibility fn code_object(#target: ::kernarg::Target) -> ::core::option::Option<&'static [::core::primitive::u8]> {
             <Self as ::kernarg::__private::Launch>::code()?.object(#target)
         }
     }
