@@ -45,7 +45,11 @@ impl Entry {
 
     /// The first register of the segment's address, if one holds it.
     pub const fn kernarg_pointer(&self) -> Option<Sgpr> {
-        if self.frame.end.0 > 0 && !self.reads_in_place() { Some(self.user_sgpr(UserSgpr::KernargPtr)) } else { None }
+        if self.frame.end.0 > 0 && !self.reads_in_place() {
+            Some(self.user_sgpr(UserSgpr::KernargPtr))
+        } else {
+            None
+        }
     }
 
     /// The register that holds the segment's first dword, if any is preloaded.

@@ -14,7 +14,6 @@ pub struct Syntax {
 
 /// A kind of GPU, with its own kind of code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Family {
     /// Its code is an HSA ELF file, whose prologue fetches the arguments.
     Amd,

@@ -1,7 +1,7 @@
 //! Code objects from text, without rustc. The prologue checker is fed through these.
 
 use crate::llvm::Context;
-use crate::{Result, Toolchain, amd};
+use crate::{Result, Toolchain, amd, generate};
 use kernarg_abi::{Frame, Target};
 
 /// Compiles a kernel whose body is given as the host's LLVM IR, just as a Rust body is.
@@ -16,8 +16,9 @@ pub fn compile_ir(
     targets: &[Target],
 ) -> Result<Vec<Vec<u8>>> {
     let context = Context::new();
-    let body = amd::Body::new(context.parse_text(ir)?, name, frame)?;
-    targets.iter().map(|&target| body.compile(target, toolchain)).collect()
+    let code =
+        generate::code(&context.parse_text(ir)?, (name, frame), targets, toolchain, |_| Ok(()))?;
+    Ok(code.objects.into_iter().map(|object| object.bytes).collect())
 }
 
 /// Assembles and links AMDGPU assembly.

@@ -3,7 +3,7 @@
 use crate::export::{self, Export};
 use crate::output::{load, save};
 use crate::toolchain::files_in;
-use crate::{BuiltKernel, Code, Doing, Result, Toolchain, amd, llvm};
+use crate::{BuiltKernel, Doing, Result, Toolchain, generate, llvm};
 use kernarg_abi::Target;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
@@ -163,20 +163,12 @@ impl Job {
         let marker = file.with_extension(STARTED);
         let at_stage = |stage: &str| fs::write(&marker, stage).doing(marker.display());
         let generate = || {
-            at_stage("while optimising it")?;
             let context = llvm::Context::new();
-            let body = amd::Body::new(
-                context.parse_bitcode(&export.bitcode)?,
-                &export.name,
-                export.frame,
-            )?;
-            let mut objects = Vec::new();
-            for target in self.targets.iter().filter_map(|name| Target::from_name(name)) {
-                at_stage(&format!("for {target}"))?;
-                let bytes = body.compile(target, toolchain).doing(format_args!("for {target}"))?;
-                objects.push(crate::Object { target: target.to_string(), bytes });
-            }
-            save(file, &Code { symbol: body.symbol.clone(), objects, faults: body.faults.clone() })
+            let module = context.parse_bitcode(&export.bitcode)?;
+            let targets: Vec<_> =
+                self.targets.iter().filter_map(|name| Target::from_name(name)).collect();
+            let kernel = (&*export.name, export.frame);
+            save(file, &generate::code(&module, kernel, &targets, toolchain, at_stage)?)
         };
         let result = generate();
         fs::remove_file(&marker).doing(marker.display())?;

@@ -69,7 +69,8 @@ impl Graph {
         // No module can be loaded during a capture.
         self.launches.iter().try_for_each(|launch| hardware.function(launch.kernel).map(drop))?;
         // SAFETY: captured launches run only through `replay`, which admits their buffers.
-        let launches = |stream| self.launches.iter().try_for_each(|it| unsafe { it.launch(stream) });
+        let launches =
+            |stream| self.launches.iter().try_for_each(|it| unsafe { it.launch(stream) });
         let Some(graph) = hardware.backend.capture(&launches)? else { return Ok(None) };
         self.built.push(Built { hardware, caller, graph, runs: Uses::new(hardware) });
         Ok(self.built.last())

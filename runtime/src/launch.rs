@@ -21,8 +21,7 @@ pub unsafe fn launch<K: Launch>(
     let (kernel, hardware) = (KernelRecord::of::<K>(), stream.hardware());
     let (mut segment, mut admission) = (Segment::uninit(), Admission::new(stream.queue())?);
     // SAFETY: each slice is borrowed from its buffer.
-    let mut admit =
-    |slice, access| unsafe { admission.admit(slice, access) };
+    let mut admit = |slice, access| unsafe { admission.admit(slice, access) };
     let mut packer = Packer::new(kernel.layout, &mut segment, &mut admit);
     pack(&mut packer);
     let geometry = Geometry::settle(kernel.layout, grid, &mut packer);

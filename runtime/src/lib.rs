@@ -43,16 +43,16 @@ mod tensor;
 
 pub use buffer::{Buffer, Pinned};
 pub use device::{Device, Info};
+pub use error::{Error, Result};
 pub use event::Event;
 pub use graph::Graph;
-pub use prepared::Prepared;
-pub use stream::Stream;
-pub use error::{Error, Result};
 pub use grid::{Extent, Grid};
 pub use kernarg_abi as abi;
 pub use kernarg_abi::{Layout, Plan, Target};
 pub use kernarg_device::api::*;
 pub use kernarg_macros::{KernelArg, instantiate, kernel};
+pub use prepared::Prepared;
+pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
 
 /// What most programs need.

@@ -129,13 +129,14 @@ impl Packed {
     ) -> Result<()> {
         let outline = |(_, hold): &(usize, Hold)| (hold.slice.len, hold.access);
         let old = self.holds.iter().filter(|(of, _)| *of == param);
-        let mut lengths = slots
-            .iter()
-            .filter(|slot| slot.is_packed() && matches!(slot.leaf, Leaf::Length | Leaf::EachLength));
+        let mut lengths = slots.iter().filter(|slot| {
+            slot.is_packed() && matches!(slot.leaf, Leaf::Length | Leaf::EachLength)
+        });
         // SAFETY: both segments were packed by the layout that the slots are from.
         let is_same = |slot| unsafe { bytes(slot, packed) == bytes(slot, &self.segment) };
         if !(old.map(outline).eq(new.iter().map(outline)) && lengths.all(is_same)) {
-            return self.refuse(param, "must keep its length: prepare another launch for a new one");
+            return self
+                .refuse(param, "must keep its length: prepare another launch for a new one");
         }
         for (_, hold) in &new {
             self.check(param, hold)?;

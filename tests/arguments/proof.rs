@@ -12,7 +12,7 @@ kernels!(ranked, declared, unpreloaded, lazy);
 fn read<'a>(kernels: impl Iterator<Item = &'a Built>) -> Option<Vec<(&'a Built, Target, Kernel)>> {
     let objdump = support::tool("llvm-objdump-22")?;
     let (owners, objects): (Vec<_>, Vec<_>) = kernels
-        .flat_map(|built| Target::ALL.iter().map(move |&target| (built, target)))
+        .flat_map(|built| Target::AMD.iter().map(move |&target| (built, target)))
         .filter_map(|(built, target)| Some(((built, target), (built.code_object)(target)?)))
         .unzip();
     if objects.is_empty() {
@@ -80,13 +80,16 @@ fn probes_store_the_bytes_that_the_host_packs() {
     let Some(kernels) = read(KERNELS.iter()) else { return };
     let small = [0, 1, 2, 4].map(|field| offset_of!(Seen, small) + field);
     let long = (0..16).map(|index| offset_of!(Seen, long) + 8 * index);
-    let offsets = [offset_of!(Seen, first)].into_iter().chain(small).chain([offset_of!(Seen, wide)]);
+    let offsets =
+        [offset_of!(Seen, first)].into_iter().chain(small).chain([offset_of!(Seen, wide)]);
     let offsets: Vec<_> = offsets.chain(long).chain([offset_of!(Seen, last)]).collect();
     for (built, target, kernel) in kernels {
         let slots = (0..5).flat_map(|param| built.layout.slots_of(param));
         let stored = |(slot, &offset): (&kernarg::abi::Slot, _)| {
             let value = match slot.leaf {
-                kernarg::abi::Leaf::Bool => Value::bit(slot.offset.0, slot.bit.unwrap_or(0)).zero_extended(8),
+                kernarg::abi::Leaf::Bool => {
+                    Value::bit(slot.offset.0, slot.bit.unwrap_or(0)).zero_extended(8)
+                }
                 _ => Value::bytes(slot.offset.0, slot.size),
             };
             Stored { offset, value }

@@ -54,7 +54,7 @@ fn every_built_in_and_a_full_window_assemble_on_every_chip() {
     params.push(("byte".into(), arena.number::<u8>()));
     text += "v_mov_b32 {t}, {byte}\n.release byte\nv_mov_b32 {t}, {byte}";
     let signature = Signature { workgroup: Workgroup::Dynamic, ..arena.signature("true", params) };
-    for &target in Target::ALL {
+    for &target in Target::AMD {
         check(&arena, signature, &text, target);
         check(&arena, arena.signature("2 nothing", [("", Shape::UNIT); 0]), "", target);
         let wide =

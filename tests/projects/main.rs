@@ -30,7 +30,7 @@ fn a_changed_setting_is_never_stale() {
 
     assert_eq!(
         run("KERNARG_TARGETS", "").printed(),
-        "gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1201 preloads 5 and 5"
+        "gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1201 sm_75 preloads 5 and 5"
     );
     for target in ["gfx1250", "gfx1102"] {
         let section = format!("[package.metadata.kernarg]\ntargets = [{target:?}]");

@@ -192,7 +192,7 @@ fn every_probe_stores_what_the_host_packed() {
                 &probe.ir(),
                 &name,
                 layout.frame,
-                Target::ALL,
+                Target::AMD,
             ) {
                 Ok(objects) => {
                     code_objects.extend(objects);
@@ -204,7 +204,7 @@ fn every_probe_stores_what_the_host_packed() {
         let mut kernels =
             kernarg_checker::read_all(&tools.objdump, &code_objects).unwrap().into_iter().flatten();
         for (layout, probe) in &built {
-            for &target in Target::ALL {
+            for &target in Target::AMD {
                 let proof = probe.prove(layout, target, kernels.next().unwrap());
                 failures.extend(proof.err().map(|faults| faults.to_string()));
             }

@@ -87,7 +87,7 @@ fn every_prologue_leaves_each_value_where_the_plan_says() {
     for_batches(seeds("KERNARG_PROOF_SIGNATURES", 300), 150, |seeds| {
         let (arena, mut failures) = (Bump::new(), Vec::new());
         let layouts: Vec<_> = seeds.map(|seed| (seed, random::layout(&arena, seed))).collect();
-        for &target in Target::ALL {
+        for &target in Target::AMD {
             let entries = layouts
                 .iter()
                 .map(|(seed, layout)| (seed, layout, Entry { target, frame: layout.frame }));

@@ -1,6 +1,7 @@
 //! Writes the IR that surrounds a body: the kernel's entry, and the functions that it may call.
 
-use crate::ir::BODY;
+use crate::generate::Kernel;
+use crate::ir::{self, BODY};
 use kernarg_abi::{Block, Entry, Input, MAX_WORKGROUP, Text, Workgroup};
 
 /// Version 5 loads under every ROCm 6 and 7.
@@ -8,23 +9,8 @@ pub(super) const VERSION_FLAG: &str =
     "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}\n";
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
-/// The runtime stores the address of a host-visible record in `kernarg.fault`. The load of it is
-/// volatile so that it is not a scalar one, which could be hoisted out of this cold path.
-const REPORT: &str = r#"
-@kernarg.fault = protected addrspace(1) externally_initialized global ptr addrspace(1) null
-define void @__kernarg_report(i32 %site, i32 %x, i32 %y, i32 %z) {
-  %record = load volatile ptr addrspace(1), ptr addrspace(1) @kernarg.fault
-  %a = insertelement <4 x i32> poison, i32 %site, i32 0
-  %b = insertelement <4 x i32> %a, i32 %x, i32 1
-  %c = insertelement <4 x i32> %b, i32 %y, i32 2
-  %d = insertelement <4 x i32> %c, i32 %z, i32 3
-  store volatile <4 x i32> %d, ptr addrspace(1) %record
-  ret void
-}
-"#;
-
-pub(super) fn module(plan: &Entry, symbol: &str, faults: bool) -> String {
-    [&*provided(plan), if faults { REPORT } else { "" }, &kernel(plan, symbol), VERSION_FLAG]
+pub(super) fn module(plan: &Entry, of: &Kernel) -> String {
+    [&*provided(plan), &ir::reports(of, "kernarg."), &kernel(plan, &of.symbol), VERSION_FLAG]
         .concat()
 }
 

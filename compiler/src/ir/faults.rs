@@ -79,12 +79,17 @@ fn location(pointer: Value) -> Option<(String, u32)> {
     Some((file, u32::from_le_bytes(*rest.first_chunk()?)))
 }
 
-/// Sends the panics that are left to one block, which reports and ends the work-item. Returns
-/// their sites.
-pub(super) fn report(module: &Module<'_>, body: Value, marked: &[FaultSite]) -> Vec<FaultSite> {
+/// Sends the panics that are left to one block, which reports and ends the work-item. Adds
+/// theirs to `sites`.
+pub(super) fn report(
+    module: &Module<'_>,
+    body: Value,
+    marked: &[FaultSite],
+    sites: &mut Vec<FaultSite>,
+) {
     let (context, int) = (module.context, module.context.int(32));
     let calls = |name| module.function(name).map(Value::calls).unwrap_or_default();
-    let (panics, item, mut sites) = (calls(PANIC), calls(ITEM), Vec::new());
+    let (panics, item) = (calls(PANIC), calls(ITEM));
     if !panics.is_empty() {
         let block = context.append_block(body);
         let builder = Builder::at_end(context, block);
@@ -112,5 +117,4 @@ pub(super) fn report(module: &Module<'_>, body: Value, marked: &[FaultSite]) -> 
         body.remove_attribute("noreturn");
     }
     item.into_iter().for_each(Value::erase);
-    sites
 }

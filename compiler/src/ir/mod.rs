@@ -4,13 +4,15 @@ mod address;
 mod faults;
 mod in_place;
 mod refuse;
+mod reports;
 mod retarget;
 mod segment;
 
+use crate::Result;
+use crate::generate::Kernel;
 use crate::llvm::{Machine, Module, Place, Value};
-use crate::{FaultSite, Result};
-use kernarg_abi::Frame;
 
+pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
 
 /// The name of the kernel's entry, `void(ptr segment, ptr registers)`.
@@ -25,13 +27,13 @@ pub(crate) fn body(module: &Module<'_>) -> Result<Value> {
     Ok(module.function(BODY).ok_or("the kernel's entry is missing from its IR")?)
 }
 
-/// Retargets, inlines and simplifies the kernel. Returns where it can fault.
+/// Retargets, inlines and simplifies the kernel. Notes where it can fault.
 pub(crate) fn prepare(
     module: &Module<'_>,
     machine: &Machine,
-    frame: &Frame,
+    kernel: &mut Kernel,
     constant_space: u32,
-) -> Result<Vec<FaultSite>> {
+) -> Result<()> {
     module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
     let origins = refuse::Origins::of(module)?;
     retarget::functions(module, machine)?;
@@ -40,7 +42,7 @@ pub(crate) fn prepare(
         ("noalias", 0),
         ("readonly", 0),
         ("align", 16),
-        ("dereferenceable", frame.end.0.max(1) as u64),
+        ("dereferenceable", kernel.frame.end.0.max(1) as u64),
     ] {
         body.add_attribute(Place::FirstParam, name, value);
     }
@@ -53,7 +55,8 @@ pub(crate) fn prepare(
     }
     origins.check(module)?;
     retarget::constants(module, constant_space);
-    Ok(faults::report(module, body, &panics))
+    faults::report(module, body, &panics, &mut kernel.faults);
+    Ok(())
 }
 
 /// A function's path in Rust, without its hash.

@@ -37,6 +37,10 @@ pub(crate) struct Machine(pub(super) MachineRef, DataLayout);
 
 impl Machine {
     pub fn new(triple: &str, cpu: &str) -> Result<Self> {
+        Self::with_features(triple, cpu, "")
+    }
+
+    pub fn with_features(triple: &str, cpu: &str, features: &str) -> Result<Self> {
         const AGGRESSIVE: u32 = 3;
         const POSITION_INDEPENDENT: u32 = 2;
         let (triple, mut found, mut error) = (c_string(triple), None, null_mut());
@@ -45,7 +49,7 @@ impl Machine {
         let raw = back_end.machine(
             triple.as_ptr(),
             c_string(cpu).as_ptr(),
-            c"".as_ptr(),
+            c_string(features).as_ptr(),
             AGGRESSIVE,
             POSITION_INDEPENDENT,
             0,
@@ -65,8 +69,17 @@ impl Machine {
 
     pub fn emit_object(&self, module: &Module<'_>) -> Result<Vec<u8>> {
         const OBJECT_FILE: u32 = 1;
+        self.emit(module, OBJECT_FILE)
+    }
+
+    pub fn emit_assembly(&self, module: &Module<'_>) -> Result<Vec<u8>> {
+        const ASSEMBLY_FILE: u32 = 0;
+        self.emit(module, ASSEMBLY_FILE)
+    }
+
+    fn emit(&self, module: &Module<'_>, kind: u32) -> Result<Vec<u8>> {
         let (mut error, mut out) = (null_mut(), None);
-        let failed = self.0.emit(module.raw, OBJECT_FILE, &mut error, &mut out).get();
+        let failed = self.0.emit(module.raw, kind, &mut error, &mut out).get();
         let bytes = out.map(Buffer::into_bytes).unwrap_or_default();
         if failed {
             return Err(take_message(error));

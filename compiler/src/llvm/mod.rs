@@ -58,6 +58,11 @@ pub(crate) fn load(sysroot: &Path) -> Result<()> {
             symbol::<extern "C" fn()>(&format!("LLVMInitializeAMDGPU{part}"))
                 .doing("this toolchain's LLVM has no AMDGPU back end")?();
         }
+        // A build for AMD alone does not need this one.
+        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
+            let _ =
+                symbol::<extern "C" fn()>(&format!("LLVMInitializeNVPTX{part}")).map(|run| run());
+        }
         Ok(())
     };
     BACK_ENDS.get_or_init(initialise).clone()

@@ -21,7 +21,7 @@ macro_rules! numbered {
 numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
 numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Call = 45, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
+    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60
 });
 numbered!(
@@ -257,6 +257,14 @@ impl Value {
 
     pub fn remove_call_attribute(self, name: &str) {
         self.raw_remove_call_attribute(Place::Function, attribute_kind(name));
+    }
+
+    /// Gives an instruction metadata of a kind that has no content.
+    pub fn mark(self, kind: &str) {
+        let context = self.type_of().context();
+        let kind = call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32);
+        let empty = call!(LLVMMDNodeInContext(context => ContextRef, std::ptr::null() => *const Value, 0 => u32) -> Value);
+        call!(LLVMSetMetadata(self => Value, kind => u32, empty => Value));
     }
 
     pub fn add_incoming(self, value: Value, from: Block) {

@@ -40,8 +40,10 @@ impl Passed {
                 .type_params()
                 .any(|generic| Some(&generic.ident) == last_name(&param.ty));
         let host = if is_bare { param.ty.to_token_stream() } else { param.item(quote!(Host<'_>)) };
-        let (pack, label) =
-            (param.item(quote!(pack)), ident.map_or(index.to_string(), |it| it.unraw().to_string()));
+        let (pack, label) = (
+            param.item(quote!(pack)),
+            ident.map_or(index.to_string(), |it| it.unraw().to_string()),
+        );
         Self {
             index,
             declaration: quote!(#name: #host),
@@ -54,7 +56,8 @@ impl Passed {
 pub(super) fn launch(kernel: &Kernel) -> TokenStream {
     let [stream, grid, prepared, to, next] = OWN.map(|name| Ident::new(name, Span::mixed_site()));
     let passed = kernel.params.iter().enumerate().filter(|(_, param)| !param.builtin);
-    let passed: Vec<_> = passed.map(|(index, param)| Passed::new(kernel, index, param, &to)).collect();
+    let passed: Vec<_> =
+        passed.map(|(index, param)| Passed::new(kernel, index, param, &to)).collect();
     let declarations = passed.iter().map(|it| &it.declaration);
     let params = quote!(#stream: &::kernarg::Stream, #grid: ::kernarg::Grid, #(#declarations),*);
     let packs = passed.iter().map(|it| &it.pack);

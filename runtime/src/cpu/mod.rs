@@ -7,8 +7,8 @@ mod pool;
 pub(crate) use entry::{Entry, entry};
 
 use crate::backend::{Backend, Command, Handle, Place};
-use crate::record::KernelRecord;
 use crate::geometry::Geometry;
+use crate::record::KernelRecord;
 use crate::{Error, Info, Result};
 use entry::Task;
 use kernarg_device::Segment;
@@ -16,8 +16,8 @@ use pool::Pool;
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 /// Vectors then never straddle a cache line.
 const MIN_ALIGN: usize = 64;

@@ -53,14 +53,16 @@ impl<V: Vendor> Gpu<V> {
         // SAFETY: the compiler gave each of these globals room for an address.
         unsafe {
             let symbol = c_name(built.symbol);
-            let function = self.get(&doing, |to| (api.module_function)(to, module, symbol.as_ptr()))?;
+            let function =
+                self.get(&doing, |to| (api.module_function)(to, module, symbol.as_ptr()))?;
             self.call(&doing, || self.vendor.allow_all_memory(function, &self.info))?;
             let mailboxes = Mailbox::topics(built).map(|topic| {
                 let name = c_name(&[V::GLOBAL_PREFIX, topic.name].concat());
                 let global =
                     self.get(&doing, |to| (api.module_global)(to, &mut 0, module, name.as_ptr()))?;
                 let memory = self.allocate(topic.layout, Place::Pinned)?;
-                let (from, to) = ((Place::Paged, (&raw const memory).cast()), (Place::Device, global));
+                let (from, to) =
+                    ((Place::Paged, (&raw const memory).cast()), (Place::Device, global));
                 self.on_new_stream(|stream| {
                     self.submit(stream, Command::Copy { from, to, bytes: size_of_val(&memory) })?;
                     self.wait(Object::Stream, stream)

@@ -37,7 +37,8 @@ impl Vendor for Cuda {
     const COHERENT: c_uint = 0;
 
     fn open() -> Result<(Api, Self), Lack> {
-        let api = Api::open(LIBRARY_VARIABLE, USUAL_LIBRARIES.map(<_>::into).into(), Spelling::Cuda)?;
+        let api =
+            Api::open(LIBRARY_VARIABLE, USUAL_LIBRARIES.map(<_>::into).into(), Spelling::Cuda)?;
         // SAFETY: the fields have the types that the driver's header declares.
         let cuda = unsafe {
             Self {

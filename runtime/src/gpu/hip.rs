@@ -2,8 +2,8 @@
 
 use super::api::{Api, Spelling, Status, text};
 use super::vendor::{Attributes, Vendor};
-use crate::discover::Lack;
 use crate::Result;
+use crate::discover::Lack;
 use kernarg_abi::Target;
 use std::env;
 use std::ffi::{OsString, c_int, c_uint};

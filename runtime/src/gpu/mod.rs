@@ -40,7 +40,9 @@ pub(crate) fn devices<V: Vendor>() -> Found {
     api.check("starting the driver", status).map_err(lack)?;
     // SAFETY: it writes one integer.
     let count = api.get("counting devices", |count| unsafe { (api.device_count)(count) })?;
-    (0..count).map(|number| Ok(Box::new(Gpu::new(api, vendor, number)?) as Box<dyn Backend>)).collect()
+    (0..count)
+        .map(|number| Ok(Box::new(Gpu::new(api, vendor, number)?) as Box<dyn Backend>))
+        .collect()
 }
 
 impl<V: Vendor> Gpu<V> {
@@ -95,7 +97,11 @@ impl<V: Vendor> Gpu<V> {
     }
 
     /// What `call` writes through its argument.
-    fn get<T: Default>(&self, doing: impl Display, call: impl FnOnce(*mut T) -> Status) -> Result<T> {
+    fn get<T: Default>(
+        &self,
+        doing: impl Display,
+        call: impl FnOnce(*mut T) -> Status,
+    ) -> Result<T> {
         let mut value = T::default();
         self.call(doing, || call(&raw mut value)).map(|()| value)
     }

@@ -77,11 +77,12 @@ impl Caller {
         if let Some(caller) = callers.iter().find(|caller| is_mine(&caller.state())) {
             return caller;
         }
-        let caller = callers.iter().copied().find(|caller| caller.is_vacant()).unwrap_or_else(|| {
-            let new = &*Box::leak(Box::new(Self(Mutex::default())));
-            callers.push(new);
-            new
-        });
+        let caller =
+            callers.iter().copied().find(|caller| caller.is_vacant()).unwrap_or_else(|| {
+                let new = &*Box::leak(Box::new(Self(Mutex::default())));
+                callers.push(new);
+                new
+            });
         let mut state = caller.state();
         (state.thread, state.ended) = (me, None);
         // A thread that is already ending keeps it for good.
@@ -170,7 +171,9 @@ impl State {
     /// The fault that its own thread has yet to hear of. Later ones are reported with it.
     fn untold(&mut self) -> Option<&mut Fault> {
         let thread = self.thread;
-        self.faults.last_mut().filter(|last| last.launcher == thread && !last.heard.contains(&thread))
+        self.faults
+            .last_mut()
+            .filter(|last| last.launcher == thread && !last.heard.contains(&thread))
     }
 
     fn drain(&mut self) {

@@ -1,0 +1,66 @@
+//! Writes the IR that surrounds a body: the kernel's entry, and the functions that it may call.
+
+use crate::generate::Kernel;
+use crate::ir::{self, BODY};
+use kernarg_abi::{MAX_WORKGROUP, Workgroup};
+
+pub(super) fn module(kernel: &Kernel) -> String {
+    // A name in PTX cannot have a dot.
+    [provided(), ir::reports(kernel, "kernarg$"), entry(kernel)].concat()
+}
+
+/// The functions that `kernarg_device::gpu` declares.
+fn provided() -> String {
+    let mut ir = String::new();
+    let mut define = |result: &str, name: &str, steps: &str| {
+        ir += &format!("define {result} @__kernarg_{name} {{\n{steps}\nret {result} %value\n}}\n");
+    };
+    let register = |name: &str| format!("%value = call i32 @llvm.nvvm.read.ptx.sreg.{name}()");
+    for axis in ['x', 'y', 'z'] {
+        // Nothing is launched in clusters.
+        for (ours, theirs) in [("local", "tid"), ("workgroup", "ctaid"), ("cluster", "ctaid")] {
+            define("i32", &format!("{ours}_id_{axis}()"), &register(&format!("{theirs}.{axis}")));
+        }
+    }
+    for name in ["global", "read_only"] {
+        let steps = "%pointer = inttoptr i64 %address to ptr addrspace(1)
+            %value = addrspacecast ptr addrspace(1) %pointer to ptr";
+        define("ptr", &format!("{name}(i64 %address)"), steps);
+    }
+    for name in ["dispatch_ptr()", "queue_ptr()"] {
+        define("ptr", name, "%value = inttoptr i64 0 to ptr");
+    }
+    // LLVM's intrinsic for this register reads only half of it.
+    let grid = r#"%value = call i64 asm "mov.u64 $0, %gridid;", "=l"() memory(none) nounwind"#;
+    define("i64", "dispatch_id()", grid);
+    define("i32", "lane_id()", &register("laneid"));
+    define("i32", "wave_size()", "%value = add i32 0, 32");
+    define("i32", "scratch_size()", "%value = add i32 0, 0");
+    ir
+}
+
+/// The segment is the one parameter. As a grid constant it is read in place, even by an index that
+/// is known only at run time.
+fn entry(kernel: &Kernel) -> String {
+    let (param, segment) = match kernel.frame.end.0 {
+        0 => (String::new(), "null"),
+        bytes => (
+            format!(r#"ptr byval([{bytes} x i8]) align 16 "nvvm.grid_constant" %segment"#),
+            "%segment",
+        ),
+    };
+    // Without a bound, the driver may give an item more registers than a large workgroup can have.
+    let workgroup = match kernel.frame.workgroup {
+        Workgroup::Fixed { size: [x, y, z], .. } => format!(r#""nvvm.reqntid"="{x},{y},{z}""#),
+        Workgroup::Dynamic => format!(r#""nvvm.maxntid"="{MAX_WORKGROUP}""#),
+    };
+    format!(
+        r#"declare void @{BODY}(ptr, ptr)
+define ptx_kernel void @"{symbol}"({param}) convergent nounwind {workgroup} {{
+  call void @{BODY}(ptr {segment}, ptr null)
+  ret void
+}}
+"#,
+        symbol = kernel.symbol
+    )
+}

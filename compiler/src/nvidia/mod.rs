@@ -1,0 +1,61 @@
+//! PTX for NVIDIA GPUs, which their driver compiles when it loads it.
+
+mod entry;
+mod read_only;
+
+use crate::generate::{Generator, Kernel};
+use crate::llvm::{Machine, Module};
+use crate::{Doing, Result, Toolchain, ir};
+use kernarg_abi::{Offset, Target};
+use kernarg_binary::Object;
+
+pub(crate) const GENERATOR: Generator = Generator { prepare, compile };
+
+const TRIPLE: &str = "nvptx64-nvidia-cuda";
+/// Tables go here too: the constant space holds only 64 KiB, and serialises a wave's look-ups.
+const GLOBAL_SPACE: u32 = 1;
+
+/// The oldest PTX that knows each capability, from the newest down. Before 7.7, which came with
+/// driver 515, a parameter has no address and would be copied to local memory.
+const VERSIONS: [(usize, &str); 4] =
+    [(120, "+ptx87"), (100, "+ptx86"), (89, "+ptx78"), (0, "+ptx77")];
+
+fn machine(target: Target) -> Result<Machine> {
+    let version = VERSIONS.iter().find(|(from, _)| target.capability() >= Some(*from));
+    Machine::with_features(TRIPLE, target.name(), version.ok_or("it is not NVIDIA's")?.1)
+}
+
+fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
+    ir::prepare(module, &machine(Target::Sm75)?, kernel, GLOBAL_SPACE)?;
+    read_only::mark_loads(module);
+    // No byte is in a register, and pointers still need their address space.
+    ir::read_from_registers(module, ir::body(module)?, Offset(0));
+    Ok(())
+}
+
+fn compile(module: Module<'_>, kernel: &Kernel, target: Target, _: &Toolchain) -> Result<Vec<u8>> {
+    let machine = machine(target)?;
+    kernel.enclose(&module, &entry::module(kernel), &machine)?;
+    module.run_passes("always-inline,globaldce,default<O3>", Some(&machine))?;
+    module.verify()?;
+    let ptx = machine.emit_assembly(&module)?;
+    reconcile(kernel, &kernarg_binary::read(&ptx).doing("reading it back")?[0])?;
+    Ok(ptx)
+}
+
+/// Checks what only a driver would otherwise find, since nothing links PTX before that.
+fn reconcile(kernel: &Kernel, ptx: &Object<'_>) -> Result<()> {
+    let text = String::from_utf8_lossy(&ptx.bytes);
+    if let Some(line) = text.lines().find(|line| line.starts_with(".extern .func")) {
+        let name = line.rsplit([' ', ')']).next().unwrap_or(line);
+        return Err(format!("it needs `{name}`, a function of the host's libraries"));
+    }
+    let built = ptx.kernel(&kernel.symbol).doing("reading it back")?.kernarg_size;
+    if built != kernel.frame.end.0 {
+        let planned = kernel.frame.end.0;
+        return Err(format!(
+            "LLVM gave it {built} bytes of parameters, and the plan says {planned}"
+        ));
+    }
+    Ok(())
+}
