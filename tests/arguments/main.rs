@@ -60,7 +60,7 @@ fn device() -> Device {
 #[track_caller]
 fn outputs<T: Plain + Clone + Default>(
     len: usize,
-    launch: impl FnOnce(&Device, Grid, &mut DeviceSlice<T>) -> Result<()>,
+    launch: impl FnOnce(&Stream, Grid, &mut DeviceSlice<T>) -> Result<()>,
 ) -> Vec<T> {
     let device = device();
     let mut out = device.upload(&vec![T::default(); len]).unwrap();
@@ -71,7 +71,7 @@ fn outputs<T: Plain + Clone + Default>(
 /// What one work-item writes.
 #[track_caller]
 fn output<T: Plain + Clone + Default>(
-    launch: impl FnOnce(&Device, Grid, &mut DeviceSlice<T>) -> Result<()>,
+    launch: impl FnOnce(&Stream, Grid, &mut DeviceSlice<T>) -> Result<()>,
 ) -> T {
     outputs(1, launch).remove(0)
 }

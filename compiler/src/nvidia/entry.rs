@@ -42,12 +42,11 @@ fn provided() -> String {
 /// The segment is the one parameter. As a grid constant it is read in place, even by an index that
 /// is known only at run time.
 fn entry(kernel: &Kernel) -> String {
-    let (param, segment) = match kernel.frame.end.0 {
-        0 => (String::new(), "null"),
-        bytes => (
-            format!(r#"ptr byval([{bytes} x i8]) align 16 "nvvm.grid_constant" %segment"#),
-            "%segment",
-        ),
+    let (param, start) = match kernel.frame.end.0 {
+        0 => (String::new(), "%segment = alloca i8, align 16"),
+        bytes => {
+            (format!(r#"ptr byval([{bytes} x i8]) align 16 "nvvm.grid_constant" %segment"#), "")
+        }
     };
     // Without a bound, the driver may give an item more registers than a large workgroup can have.
     let workgroup = match kernel.frame.workgroup {
@@ -57,7 +56,8 @@ fn entry(kernel: &Kernel) -> String {
     format!(
         r#"declare void @{BODY}(ptr, ptr)
 define ptx_kernel void @"{symbol}"({param}) convergent nounwind {workgroup} {{
-  call void @{BODY}(ptr {segment}, ptr null)
+  {start}
+  call void @{BODY}(ptr %segment, ptr null)
   ret void
 }}
 "#,
