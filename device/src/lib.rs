@@ -1,6 +1,9 @@
 //! The types that a kernel takes, and what its body can call. Use them through `kernarg`.
 #![no_std]
 
+#[macro_use]
+pub mod hook;
+
 mod arg;
 mod builtin;
 mod device_slice;

@@ -80,13 +80,16 @@ fn probes_store_the_bytes_that_the_host_packs() {
     let Some(kernels) = read(KERNELS.iter()) else { return };
     let small = [0, 1, 2, 4].map(|field| offset_of!(Seen, small) + field);
     let long = (0..16).map(|index| offset_of!(Seen, long) + 8 * index);
-    let offsets = [offset_of!(Seen, first)].into_iter().chain(small).chain([offset_of!(Seen, wide)]);
+    let offsets =
+        [offset_of!(Seen, first)].into_iter().chain(small).chain([offset_of!(Seen, wide)]);
     let offsets: Vec<_> = offsets.chain(long).chain([offset_of!(Seen, last)]).collect();
     for (built, target, kernel) in kernels {
         let slots = (0..5).flat_map(|param| built.layout.slots_of(param));
         let stored = |(slot, &offset): (&kernarg::abi::Slot, _)| {
             let value = match slot.leaf {
-                kernarg::abi::Leaf::Bool => Value::bit(slot.offset.0, slot.bit.unwrap_or(0)).zero_extended(8),
+                kernarg::abi::Leaf::Bool => {
+                    Value::bit(slot.offset.0, slot.bit.unwrap_or(0)).zero_extended(8)
+                }
                 _ => Value::bytes(slot.offset.0, slot.size),
             };
             Stored { offset, value }

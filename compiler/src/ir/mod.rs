@@ -2,6 +2,7 @@
 
 mod address;
 mod faults;
+mod hooks;
 mod in_place;
 mod refuse;
 mod retarget;
@@ -33,6 +34,7 @@ pub(crate) fn prepare(
     constant_space: u32,
 ) -> Result<Vec<FaultSite>> {
     module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
+    hooks::declare(module);
     let origins = refuse::Origins::of(module)?;
     retarget::functions(module, machine)?;
     let body = body(module)?;

@@ -33,9 +33,7 @@ pub(super) fn functions(module: &Module<'_>, machine: &Machine) -> Result<()> {
         // Markers of an alloca's lifetime must name it directly, and it is about to be cast.
         if name.starts_with("llvm.lifetime.") || is_precondition_check(function) {
             function.calls().into_iter().for_each(Value::erase);
-        } else if name.starts_with(PROVIDED) {
-            describe_provided(function, &name);
-        } else if !name.starts_with("llvm.") {
+        } else if !name.starts_with("llvm.") && !name.starts_with(PROVIDED) {
             HOST_ATTRIBUTES.iter().for_each(|attribute| function.remove_attribute(attribute));
             function.calls().iter().for_each(|call| call.remove_call_attribute("noinline"));
             // Before any optimisation, or LLVM may copy a barrier into divergent branches.
@@ -83,15 +81,6 @@ fn keep_host_stride(module: &Module<'_>, machine: &Machine, gep: Value) -> Resul
     );
     gep.erase();
     Ok(())
-}
-
-/// Tells the optimiser what it cannot see, as these are defined only later.
-fn describe_provided(function: Value, name: &str) {
-    function.add_attributes(&["nounwind", "willreturn", "nosync"]);
-    if name != super::faults::ITEM {
-        // A value of zero means that it touches no memory.
-        function.add_attributes(&["memory", "speculatable"]);
-    }
 }
 
 /// Moves the constants that are still in use to the GPU's address space for them.

@@ -166,6 +166,12 @@ impl Module<'_> {
         })
     }
 
+    /// As [`Module::declare`], with the type of another function.
+    pub fn declare_like(&self, name: &str, like: Value) -> Value {
+        self.function(name)
+            .unwrap_or_else(|| self.raw.add_function(c_string(name).as_ptr(), like.content_type()))
+    }
+
     pub fn add_global(&self, content: Type, space: u32) -> Value {
         self.raw.add_global(content, c"constant".as_ptr(), space)
     }

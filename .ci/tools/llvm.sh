@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# A second compiler, assembler and disassembler, against which tests check ours.
+apt_install clang-22 lld-22 llvm-22
