@@ -189,7 +189,7 @@ fn leaf(name: &str, size: usize, align: usize, leaf: Leaf) -> Read<Shape<'_>> {
     let sound = match leaf {
         Leaf::Bool => size == 1,
         Leaf::Pointer | Leaf::Buffer | Leaf::Length | Leaf::EachLength => size == 8,
-        _ => true,
+        _ => size == 8 || !leaf.is_for_images(),
     };
     require(sound && size.is_multiple_of(align), "a value has the wrong size")?;
     Ok(Shape { size, align, c_size: size, c_align: align, ..Shape::leaf::<u8>(name, leaf) })

@@ -20,7 +20,8 @@ macro_rules! variants {
 }
 
 variants! {
-    LEAVES: Leaf = Number NonZero Bool Tag Pointer Buffer Length EachLength Bytes;
+    LEAVES: Leaf = Number NonZero Bool Tag Pointer Buffer Length EachLength Bytes Image OutputImage
+        Sampler;
     BUILTINS: Builtin = GlobalId LocalId WorkgroupId ClusterId WorkgroupSize WorkgroupCount GridSize
         LaneId WaveSize DispatchId DispatchPtr QueuePtr ScratchSize;
     HINTS: Hint = None Preload Lazy;

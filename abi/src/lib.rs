@@ -35,6 +35,7 @@ mod decode;
 mod encode;
 mod flatten;
 mod frame;
+pub mod intel;
 mod layout;
 mod load;
 mod location;

@@ -1,7 +1,7 @@
 //! Where each value is when a kernel starts.
 
 use crate::plan::UserSgpr;
-use crate::{Entry, Input, Offset, Sgpr, Slot};
+use crate::{Entry, Family, Input, Offset, Sgpr, Slot, intel};
 
 /// A kind of register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,9 @@ pub enum Location {
         /// The value's width.
         bits: usize,
     },
+    /// In Intel's general registers, from this byte of this one.
+    #[allow(missing_docs)]
+    General { register: usize, byte: usize },
     /// In the kernarg segment.
     Kernarg(Offset),
     /// At this offset in the dispatch packet.
@@ -76,6 +79,9 @@ impl Entry {
     pub const fn locate_input(&self, input: Input) -> Location {
         if !self.frame.inputs.has(input) {
             return Location::Nowhere;
+        }
+        if matches!(self.target.family(), Family::Spirv) {
+            return intel::locate_input(self.target, input);
         }
         if self.reads_in_place() {
             return self.locate_special_register(input);

@@ -1,7 +1,8 @@
 //! The state of a wave's registers when it enters a kernel.
 
+use crate::intel::Payload;
 use crate::units::{max, min};
-use crate::{Dwords, Family, Frame, Input, Layout, Location, Sgpr, Slot, Target};
+use crate::{Dwords, Family, Frame, Input, Layout, Location, Sgpr, Slot, Target, Text};
 
 /// How a kernel is entered on one chip: what is in which register, and what is left to load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,11 +136,32 @@ impl<'a> Plan<'a> {
 
     /// The number of loads that fetch the rest.
     pub const fn load_count(&self) -> usize {
-        self.entry.load_count()
+        if let Some(payload) = self.payload() { payload.load_count() } else { self.entry.load_count() }
+    }
+
+    /// The whole plan, if the chip is Intel's.
+    pub const fn payload(&self) -> Option<Payload<'a>> {
+        Payload::new(self.layout, self.entry.target)
+    }
+
+    /// Enough bytes for [`Plan::write_prologue`].
+    pub const fn prologue_capacity(&self) -> usize {
+        match self.payload() {
+            Some(payload) => payload.prologue_capacity(),
+            None => self.entry.prologue_capacity(),
+        }
+    }
+
+    /// Writes the assembly that fetches the arguments.
+    pub const fn write_prologue(&self, out: &mut Text<'_>) {
+        match self.payload() {
+            Some(payload) => payload.write_prologue(out),
+            None => self.entry.write_prologue(out),
+        }
     }
 
     /// Where one of the layout's slots is when the kernel starts.
     pub const fn locate(&self, slot: &Slot) -> Location {
-        self.entry.locate(slot)
+        if let Some(payload) = self.payload() { payload.locate(slot) } else { self.entry.locate(slot) }
     }
 }

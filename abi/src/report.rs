@@ -80,7 +80,7 @@ impl<'a> Layout<'a> {
     }
 
     /// The leaves that the host writes, by offset.
-    fn packed(&self) -> impl Iterator<Item = (usize, &'a Slot)> {
+    pub(crate) fn packed(&self) -> impl Iterator<Item = (usize, &'a Slot)> {
         let slots = self.slots;
         let after = move |last: Option<_>| {
             let keys = slots.iter().enumerate().filter(|(_, slot)| slot.is_packed());
@@ -94,7 +94,7 @@ impl<'a> Layout<'a> {
 }
 
 /// Writes `value`, then spaces up to `width`.
-fn column(f: &mut Formatter<'_>, value: impl Display, width: usize) -> fmt::Result {
+pub(crate) fn column(f: &mut Formatter<'_>, value: impl Display, width: usize) -> fmt::Result {
     struct Count(usize);
     impl Write for Count {
         fn write_str(&mut self, text: &str) -> fmt::Result {
@@ -158,6 +158,7 @@ impl Display for Location {
                     _ => write!(f, " bits {shift}..{}", shift + bits),
                 }
             }
+            Location::General { register, byte } => write!(f, "r{register}.{byte}"),
             Location::Kernarg(offset) => write!(f, "kernarg + {}", offset.0),
             Location::Packet(offset) => write!(f, "packet + {}", offset.0),
             Location::Constant(value) => write!(f, "constant {value}"),
@@ -169,6 +170,9 @@ impl Display for Location {
 
 impl Display for Plan<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(payload) = self.payload() {
+            return payload.fmt(f);
+        }
         let Plan { layout, entry } = self;
         let loads = entry.load_count();
         write!(f, "{} on {}: ", layout.signature.name, entry.target)?;

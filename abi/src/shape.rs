@@ -29,6 +29,19 @@ pub enum Leaf {
     EachLength,
     /// A value that travels as its memory image.
     Bytes,
+    /// The handle of an image that the kernel reads.
+    Image,
+    /// The handle of an image that the kernel writes.
+    OutputImage,
+    /// How an image is sampled.
+    Sampler,
+}
+
+impl Leaf {
+    /// Whether only a target with images can take it.
+    pub const fn is_for_images(self) -> bool {
+        matches!(self, Self::Image | Self::OutputImage | Self::Sampler)
+    }
 }
 
 /// How a type opens.
@@ -157,7 +170,7 @@ impl<'a> Shape<'a> {
     /// One value, with the size and alignment of `T`.
     pub const fn leaf<T>(name: &'a str, leaf: Leaf) -> Self {
         let shape = Self::new(name, Kind::Leaf(leaf), size_of::<T>(), align_of::<T>());
-        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength);
+        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength) && !leaf.is_for_images();
         Self {
             leaves: 1,
             flat,

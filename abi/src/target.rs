@@ -1,6 +1,7 @@
 //! The table of chips.
 
 use crate::Dwords;
+use crate::intel::Xe;
 use core::fmt;
 
 /// How a generation spells scalar loads and their wait.
@@ -19,6 +20,8 @@ pub enum Family {
     Amd,
     /// Its code is PTX, which reads the arguments in place.
     Nvidia,
+    /// Its code is SPIR-V, which an OpenCL driver compiles.
+    Spirv,
 }
 
 /// What planning needs to know about a chip.
@@ -30,7 +33,9 @@ pub struct Chip {
     pub family: Family,
     /// Built when no targets are configured.
     pub common: bool,
-    /// Work-items in a wave.
+    /// How an Intel chip gets its arguments.
+    pub xe: Option<&'static Xe>,
+    /// Work-items in a wave, or zero if the driver chooses.
     pub wave_size: usize,
     /// The most registers that the dispatcher fills, preloaded ones included.
     pub user_sgprs: usize,
@@ -58,6 +63,7 @@ const GFX9: Chip = Chip {
     name: "",
     family: Family::Amd,
     common: false,
+    xe: None,
     wave_size: 64,
     user_sgprs: 16,
     preloads: false,
@@ -125,6 +131,12 @@ const NVIDIA: Chip = Chip {
     syntax: Syntax { loads: &[], wait: "" },
     ..GFX10
 };
+
+const SPIRV: Chip = Chip { name: "spirv", family: Family::Spirv, wave_size: 0, ..NVIDIA };
+
+const fn xe(name: &'static str, xe: &'static Xe, simd: usize) -> Chip {
+    Chip { name, xe: Some(xe), wave_size: simd, ..SPIRV }
+}
 
 macro_rules! targets {
     ($($(#[$doc:meta])* $variant:ident = $chip:expr,)*) => {
@@ -200,13 +212,33 @@ targets! {
     Sm100 = Chip { name: "sm_100", ..NVIDIA },
     /// RTX 50, and later.
     Sm120 = Chip { name: "sm_120", ..NVIDIA },
+    /// Any OpenCL device that takes SPIR-V. Its driver chooses the SIMD width.
+    Spirv = SPIRV,
+    /// Iris Xe and UHD Graphics 7xx, at SIMD 16.
+    XeLp = xe("xe-lp", &Xe::LP, 16),
+    /// Xe-LP at SIMD 8.
+    XeLpSimd8 = xe("xe-lp-simd8", &Xe::LP, 8),
+    /// Xe-LP at SIMD 32.
+    XeLpSimd32 = xe("xe-lp-simd32", &Xe::LP, 32),
+    /// Arc A and Flex, at SIMD 16.
+    XeHpg = xe("xe-hpg", &Xe::HPG, 16),
+    /// Xe-HPG at SIMD 8.
+    XeHpgSimd8 = xe("xe-hpg-simd8", &Xe::HPG, 8),
+    /// Xe-HPG at SIMD 32.
+    XeHpgSimd32 = xe("xe-hpg-simd32", &Xe::HPG, 32),
+    /// Data Center GPU Max, at SIMD 16.
+    XeHpc = xe("xe-hpc", &Xe::HPC, 16),
+    /// Xe-HPC at SIMD 32.
+    XeHpcSimd32 = xe("xe-hpc-simd32", &Xe::HPC, 32),
 }
 
 impl Target {
     /// AMD's targets.
     pub const AMD: &'static [Target] = Self::ALL.split_at(Self::Sm70 as usize).0;
     /// NVIDIA's targets, oldest first.
-    pub const NVIDIA: &'static [Target] = Self::ALL.split_at(Self::Sm70 as usize).1;
+    pub const NVIDIA: &'static [Target] = Self::ALL.split_at(Self::Spirv as usize).0.split_at(Self::Sm70 as usize).1;
+    /// The targets whose code is SPIR-V: the portable one, and then Intel's.
+    pub const SPIRV: &'static [Target] = Self::ALL.split_at(Self::Spirv as usize).1;
 
     /// Its kind.
     pub const fn family(self) -> Family {
@@ -223,12 +255,12 @@ impl Target {
         self.chip().name
     }
 
-    /// Reads a name in any letter case, with or without its underscore. Features after a colon, as
+    /// Reads a name in any letter case, with or without `_` and `-`. Features after a colon, as
     /// in `gfx942:sramecc+:xnack-`, make no difference: code loads under either setting of each.
     pub fn from_name(text: &str) -> Option<Self> {
         let name = text.split(':').next()?.trim();
         fn letters(name: &str) -> impl Iterator<Item = u8> {
-            name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase())
+            name.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
         }
         Self::ALL.iter().copied().find(|target| letters(target.name()).eq(letters(name)))
     }

@@ -2,7 +2,7 @@
 
 use crate::Unpacker;
 use core::marker::PhantomData;
-use kernarg_abi::{Entry, Frame, Layout, MAX_LEAVES, Signature, Slot, Target, Text, Workgroup};
+use kernarg_abi::{Frame, Layout, MAX_LEAVES, Plan, Signature, Slot, Target, Text, Workgroup};
 
 /// A kernel. `#[kernel]` implements this.
 ///
@@ -57,7 +57,7 @@ impl<K: Kernel, const ABOVE: usize, const UP_TO: usize> Planned<K, ABOVE, UP_TO>
             let (mut ends, mut bytes, mut index) = ([0; TARGETS], [0; UP_TO], 0);
             let mut text = Text::new(&mut bytes);
             while index < TARGETS {
-                Planned::<K>::entry(Target::ALL[index]).write_prologue(&mut text);
+                Planned::<K>::plan(Target::ALL[index]).write_prologue(&mut text);
                 ends[index] = text.written();
                 index += 1;
             }
@@ -87,14 +87,14 @@ impl<K: Kernel> Planned<K> {
     const TEXT_ROOM: usize = {
         let (mut room, mut index) = (0, 0);
         while index < TARGETS {
-            room += Self::entry(Target::ALL[index]).prologue_capacity();
+            room += Self::plan(Target::ALL[index]).prologue_capacity();
             index += 1;
         }
         room
     };
 
-    const fn entry(target: Target) -> Entry {
-        Entry { target, frame: Self::LAYOUT.frame }
+    const fn plan(target: Target) -> Plan<'static> {
+        Plan::new(*Self::LAYOUT, target)
     }
 
     /// The kernel's prologue for `target`.
