@@ -1,0 +1,144 @@
+//! Writes the IR that surrounds a body: the kernel's entry, and the functions that it may call.
+
+use super::{GLOBAL_SPACE, images};
+use crate::generate::Kernel;
+use crate::ir::{self, BODY};
+use crate::llvm::{Builder, Module, Opcode, Value};
+use kernarg_abi::intel::{Parameter, PatchKind};
+use kernarg_abi::{Target, Workgroup};
+
+/// Starts the name of each global through which a kernel reports.
+const REPORTS: &str = "kernarg.";
+/// With a parameter's index, names a function that stands for it until everything is inlined.
+pub(super) const PARAMETER: &str = "kernarg.parameter.";
+
+/// A kernel's entry. Its parameters are the planned ones, and then an address for each kind of
+/// report: a module global would take a second kernel to set.
+pub(super) struct Entry<'k> {
+    kernel: &'k Kernel,
+    target: Target,
+    parameters: Vec<Parameter>,
+    reports: String,
+}
+
+impl<'k> Entry<'k> {
+    pub fn new(kernel: &'k Kernel, target: Target) -> Self {
+        let parameters = kernel.parameters.iter().collect();
+        Self { kernel, target, parameters, reports: ir::reports(kernel, REPORTS) }
+    }
+
+    pub fn module(&self) -> String {
+        [&*self.provided(), &self.reports, &images::provided(&self.parameters), &self.function()].concat()
+    }
+
+    /// The names of the globals that the reports define, in the order in which the runtime lists them.
+    fn mailboxes(&self) -> impl Iterator<Item = &str> {
+        self.reports.lines().filter_map(|line| line.strip_prefix("@\"")?.split('"').next())
+    }
+
+    /// Gives the inlined code the parameters that it could not name.
+    pub fn bind(&self, module: &Module<'_>, function: Value) {
+        let replace = |old: Value, new| {
+            old.replace_uses(new);
+            old.erase();
+        };
+        for index in 0..self.parameters.len() {
+            let calls = module.function(&format!("{PARAMETER}{index}")).map(Value::calls);
+            calls.into_iter().flatten().for_each(|call| replace(call, function.param(index as u32)));
+        }
+        for (name, index) in self.mailboxes().zip(self.parameters.len() as u32..) {
+            let Some(global) = module.globals().find(|global| global.name() == name) else { continue };
+            for load in global.users() {
+                let (builder, pointer) = (Builder::before(module.context, load), module.context.pointer(GLOBAL_SPACE));
+                replace(load, builder.cast(Opcode::IntToPtr, function.param(index), pointer));
+            }
+            global.delete_global();
+        }
+    }
+
+    /// The functions that `kernarg_device::gpu` declares.
+    fn provided(&self) -> String {
+        let mut ir = String::new();
+        for name in [LOCAL_ID, WORKGROUP_ID] {
+            ir += &format!("declare i64 @{name}(i32) {PURE}\n");
+        }
+        for name in [LANE_ID, WAVE_SIZE] {
+            ir += &format!("declare i32 @{name}() {PURE}\n");
+        }
+        let mut define = |result: &str, name: &str, steps: &str| {
+            ir += &format!("define {result} @__kernarg_{name} {{\n{steps}\nret {result} %value\n}}\n");
+        };
+        for (number, axis) in ['x', 'y', 'z'].into_iter().enumerate() {
+            // Nothing is launched in clusters.
+            for (ours, theirs) in [("local", LOCAL_ID), ("workgroup", WORKGROUP_ID), ("cluster", WORKGROUP_ID)] {
+                let steps = format!("%id = call i64 @{theirs}(i32 {number})\n%value = trunc nuw i64 %id to i32");
+                define("i32", &format!("{ours}_id_{axis}()"), &steps);
+            }
+        }
+        for name in ["global", "read_only"] {
+            let steps = "%pointer = inttoptr i64 %address to ptr addrspace(1)
+                %value = addrspacecast ptr addrspace(1) %pointer to ptr";
+            define("ptr", &format!("{name}(i64 %address)"), steps);
+        }
+        for name in ["dispatch_ptr()", "queue_ptr()"] {
+            define("ptr", name, "%value = inttoptr i64 0 to ptr");
+        }
+        define("i64", "dispatch_id()", "%value = add i64 0, 0");
+        define("i32", "scratch_size()", "%value = add i32 0, 0");
+        define("i32", "lane_id()", &format!("%value = call i32 @{LANE_ID}()"));
+        define("i32", "wave_size()", &match self.target.chip().wave_size {
+            0 => format!("%value = call i32 @{WAVE_SIZE}()"),
+            simd => format!("%value = add i32 0, {simd}"),
+        });
+        ir
+    }
+
+    /// Puts the struct together again, in a local that the optimiser dissolves.
+    fn function(&self) -> String {
+        let (mut params, mut stores) = (Vec::new(), String::new());
+        for (index, &Parameter { kind, source }) in self.parameters.iter().enumerate() {
+            let name = format!("%parameter{index}");
+            let (spelling, stored) = match kind {
+                PatchKind::Buffer => {
+                    stores += &format!("  %address{index} = ptrtoint ptr addrspace(1) {name} to i64\n");
+                    ("ptr addrspace(1)", format!("i64 %address{index}"))
+                }
+                PatchKind::Qword => ("i64", format!("i64 {name}")),
+                PatchKind::Dword => ("i32", format!("i32 {name}")),
+                _ => (images::spelling(kind), format!("i64 {}", images::token(index))),
+            };
+            params.push(format!("{spelling} {name}"));
+            stores += &format!(
+                "  %at{index} = getelementptr i8, ptr addrspace(5) %segment, i64 {source}
+  store {stored}, ptr addrspace(5) %at{index}\n"
+            );
+        }
+        params.extend(self.mailboxes().map(|_| "i64".to_owned()));
+        let mut required = String::new();
+        if let Workgroup::Fixed { size: [x, y, z], .. } = self.kernel.frame.workgroup {
+            required += &format!("!reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}");
+        }
+        if let simd @ 1.. = self.target.chip().wave_size {
+            required += &format!(" !intel_reqd_sub_group_size !{{i32 {simd}}}");
+        }
+        format!(
+            r#"declare void @{BODY}(ptr, ptr)
+define spir_kernel void @"{symbol}"({params}) convergent nounwind "no-builtins" {required} {{
+  %segment = alloca [{bytes} x i8], align 16, addrspace(5)
+{stores}  %generic = addrspacecast ptr addrspace(5) %segment to ptr
+  call void @{BODY}(ptr %generic, ptr null)
+  ret void
+}}
+"#,
+            symbol = self.kernel.symbol,
+            params = params.join(", "),
+            bytes = self.kernel.frame.end.0.max(1),
+        )
+    }
+}
+
+const PURE: &str = "memory(none) nounwind willreturn nosync";
+const LOCAL_ID: &str = "_Z32__spirv_BuiltInLocalInvocationIdi";
+const WORKGROUP_ID: &str = "_Z26__spirv_BuiltInWorkgroupIdi";
+const LANE_ID: &str = "_Z40__spirv_BuiltInSubgroupLocalInvocationIdv";
+const WAVE_SIZE: &str = "_Z30__spirv_BuiltInSubgroupMaxSizev";

@@ -1,0 +1,82 @@
+//! Lowers an optimised kernel to the plain IR that `llc` translates faithfully.
+
+use super::{integers, intrinsics};
+use crate::Result;
+use crate::llvm::{Builder, Machine, Module, Opcode, Type, TypeKind, Value};
+
+/// Turns division and conversion of more than 64 bits into loops, and reductions into shuffles.
+const EXPAND: &str = "require<libcall-lowering-info>,function(expand-ir-insts<O1>,expand-reductions)";
+/// None of these makes anything that was lowered again.
+const TIDY: &str = "function(instsimplify,early-cse,adce,unreachableblockelim),globaldce";
+
+pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Result<()> {
+    let run = |passes| module.run_passes(passes, Some(machine));
+    loop {
+        run(EXPAND)?;
+        kernel.instructions().for_each(|instruction| open_vector_cast(module, instruction));
+        run("function(scalarizer<load-store>,lower-switch)")?;
+        run(TIDY)?;
+        if !intrinsics::define(module, machine)? {
+            break;
+        }
+        run("always-inline")?;
+    }
+    integers::narrow(module, kernel)?;
+    run(TIDY)?;
+    for instruction in kernel.instructions() {
+        simplify(module, instruction);
+    }
+    Ok(())
+}
+
+/// Rewrites a `bitcast` to or from a vector lane by lane, which the scalarizer would not.
+fn open_vector_cast(module: &Module<'_>, cast: Value) {
+    let is_vector = |of: Type| of.kind() == TypeKind::Vector;
+    if cast.opcode() != Opcode::BitCast || !(is_vector(cast.type_of()) || is_vector(cast.operand(0).type_of())) {
+        return;
+    }
+    let (context, from, to) = (module.context, cast.operand(0), cast.type_of());
+    let bits = |of: Type| of.bits().unwrap_or(8 * module.data_layout().store_size(of) as u32);
+    let width = if is_vector(to) { to.lanes() * bits(to.element()) } else { bits(to) };
+    let (builder, whole) = (Builder::before(context, cast), context.int(width));
+    let lanes = |of: Type| {
+        let each = bits(of.element());
+        (0..of.lanes()).map(move |lane| (lane, context.int(each), whole.constant((lane * each).into())))
+    };
+    let joined = if is_vector(from.type_of()) {
+        lanes(from.type_of()).fold(whole.zero(), |below, (lane, integer, shift)| {
+            let part = builder.resize(builder.bit_cast(builder.lane(from, lane), integer), whole);
+            builder.binary(Opcode::Or, below, builder.binary(Opcode::Shl, part, shift))
+        })
+    } else {
+        builder.bit_cast(from, whole)
+    };
+    cast.replace_uses(if is_vector(to) {
+        lanes(to).fold(to.zero(), |vector, (lane, integer, shift)| {
+            let part = builder.resize(builder.binary(Opcode::LShr, joined, shift), integer);
+            builder.with_lane(vector, lane, builder.bit_cast(part, to.element()))
+        })
+    } else {
+        builder.bit_cast(joined, to)
+    });
+    cast.erase();
+}
+
+/// Replaces an instruction that SPIR-V lacks, or would say less about, with an equal one.
+fn simplify(module: &Module<'_>, old: Value) {
+    let binary = |opcode| Builder::before(module.context, old).binary(opcode, old.operand(0), old.operand(1));
+    let is_bool = old.type_of().bits() == Some(1);
+    let new = match old.opcode() {
+        Opcode::Freeze => match old.operand(0).as_constant() {
+            Some(_) => old.type_of().zero(),
+            None => old.operand(0),
+        },
+        Opcode::Add | Opcode::Sub if is_bool => binary(Opcode::Xor),
+        Opcode::Mul if is_bool => binary(Opcode::And),
+        // The driver's compiler follows an index through `add`, and is not told of `disjoint`.
+        Opcode::Or if !is_bool && old.is_disjoint() => binary(Opcode::Add),
+        _ => return,
+    };
+    old.replace_uses(new);
+    old.erase();
+}
