@@ -1,0 +1,140 @@
+//! Compiles a kernel's SPIR-V, and launches it.
+
+use super::commands::forget;
+use super::unified::outcome;
+use super::{OpenCl, failed};
+use crate::Result;
+use crate::backend::{Backend, Handle, Loaded, Place};
+use crate::geometry::Geometry;
+use crate::order::{Mailbox, lock};
+use crate::record::KernelRecord;
+use cl3::types::cl_kernel;
+use cl3::{command_queue as queue, ext, kernel as cl, program};
+use kernarg_abi::intel::{Parameter, Parameters, PatchKind};
+use kernarg_device::Segment;
+use std::ffi::{CString, c_void};
+use std::ptr::{self, null, null_mut};
+use std::sync::Mutex;
+
+/// What a function's handle points to.
+pub(super) struct Function {
+    /// A kernel holds its arguments from when they are set until it is queued.
+    kernel: Mutex<Handle>,
+    parameters: Vec<Parameter>,
+}
+
+/// # Safety
+///
+/// `T` is the type of the kernel's parameter, and no other thread uses the kernel.
+pub(super) unsafe fn set<T>(kernel: cl_kernel, index: u32, value: T) -> Result<(), i32> {
+    // SAFETY: the driver copies the value.
+    unsafe { cl::set_kernel_arg(kernel, index, size_of::<T>(), (&raw const value).cast()) }
+}
+
+impl OpenCl {
+    fn program(&self, kernel: &KernelRecord, object: &'static [u8]) -> Result<Handle> {
+        let key = object.as_ptr().addr();
+        if let Some(&known) = lock(&self.programs).get(&key) {
+            return Ok(known);
+        }
+        let doing = format!("compiling `{}`", kernel.layout.signature.name);
+        let new = program::create_program_with_il(self.context()?, object).map_err(failed(&doing))?;
+        let options = if self.rounds_correctly { c"-cl-fp32-correctly-rounded-divide-sqrt" } else { c"" };
+        let known = match program::build_program(new, &[self.device.0], options, None, null_mut()) {
+            Ok(()) => Ok(*lock(&self.programs).entry(key).or_insert(Handle(new))),
+            Err(code) => {
+                let log = program::get_program_build_info(new, self.device.0, program::CL_PROGRAM_BUILD_LOG);
+                let log = log.map(String::from).unwrap_or_default();
+                Err(kernel.refuse(format!("{}\n{}", failed(&doing)(code), log.trim())))
+            }
+        };
+        if !matches!(known, Ok(Handle(kept)) if kept == new) {
+            // SAFETY: it failed, or another thread was faster, so nothing else has it.
+            let _ = unsafe { program::release_program(new) };
+        }
+        known
+    }
+}
+
+impl Function {
+    pub fn load(device: &OpenCl, kernel: &'static KernelRecord) -> Result<Loaded> {
+        let (built, object) = kernel.object(&device.info)?;
+        let (program, doing) = (device.program(kernel, object)?, format!("loading `{}`", kernel.layout.signature.name));
+        let symbol = CString::new(built.symbol).unwrap_or_default();
+        let raw = cl::create_kernel(program.0, &symbol).map_err(failed(&doing))?;
+        // Pointers in the struct and in buffers lead to memory that is no parameter.
+        for memory in [
+            ext::CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL,
+            ext::CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+        ] {
+            // SAFETY: the kernel is new, and the setting is a 32-bit boolean.
+            unsafe { cl::set_kernel_exec_info(raw, memory, 4, ptr::from_ref(&1_u32).cast()) }.map_err(failed(&doing))?;
+        }
+        let parameters: Vec<_> = Parameters::of(kernel.layout).iter().collect();
+        let mailboxes = Mailbox::topics(&built).zip(parameters.len() as u32..).map(|(topic, index)| {
+            let memory = device.allocate(topic.layout, Place::Pinned)?;
+            // SAFETY: an address for each topic follows the planned parameters. It is never freed.
+            unsafe {
+                set(raw, index, memory).map_err(failed(&doing))?;
+                Ok(Mailbox::new(topic, kernel, memory))
+            }
+        });
+        let mailboxes = mailboxes.collect::<Result<_>>()?;
+        let function = Box::new(Self { kernel: Mutex::new(Handle(raw)), parameters });
+        Ok(Loaded { function: Handle(Box::into_raw(function).cast()), mailboxes })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Backend::launch`].
+    pub unsafe fn launch(
+        &self,
+        device: &OpenCl,
+        stream: Handle,
+        kernel: &KernelRecord,
+        segment: &Segment,
+        geometry: &Geometry,
+    ) -> Result<()> {
+        let raw = lock(&self.kernel);
+        let size: [usize; 3] = std::array::from_fn(|axis| geometry.count[axis] * geometry.workgroup[axis]);
+        // SAFETY: the parameters lie within the segment, and the lock keeps other threads away.
+        let queued = unsafe {
+            let mut parameters = self.parameters.iter().zip(0..);
+            parameters
+                .try_for_each(|(&parameter, index)| device.pass(raw.0, index, parameter, segment))
+                .and_then(|()| {
+                    let (size, workgroup) = (size.as_ptr(), geometry.workgroup.as_ptr());
+                    forget(queue::enqueue_nd_range_kernel(stream.0, raw.0, 3, null(), size, workgroup, 0, null()))
+                })
+        };
+        // A driver may hold a command back until the queue is flushed.
+        queued.and_then(|()| queue::flush(stream.0)).map_err(|code| {
+            let (info, items) = (&device.info, geometry.workgroup.iter().product::<usize>());
+            let bytes: usize = self.parameters.iter().map(|it| it.kind.payload_bytes()).sum();
+            let limits = [
+                (items, info.max_workgroup, "work-items in a workgroup"),
+                (bytes, device.max_parameters, "bytes of arguments"),
+            ];
+            match limits.into_iter().find(|(needed, limit, _)| needed > limit) {
+                Some((needed, limit, what)) => kernel.refuse(format!("it needs {needed} {what}, and {} has {limit}", info.name)),
+                None => failed(format_args!("launching `{}`", kernel.layout.signature.name))(code),
+            }
+        })
+    }
+}
+
+impl OpenCl {
+    /// # Safety
+    ///
+    /// The parameter and the segment are the kernel's, and no other thread uses that.
+    unsafe fn pass(&self, kernel: cl_kernel, index: u32, parameter: Parameter, segment: &Segment) -> Result<(), i32> {
+        // SAFETY: the caller vouches for all of it.
+        unsafe {
+            let bytes = segment.as_ptr().add(parameter.source);
+            match parameter.kind {
+                PatchKind::Buffer => outcome((self.memory.set_pointer)(kernel, index, *bytes.cast::<*const c_void>())),
+                kind => cl::set_kernel_arg(kernel, index, kind.payload_bytes(), bytes.cast()),
+            }
+        }
+    }
+}
