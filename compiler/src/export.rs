@@ -1,5 +1,6 @@
 //! Finds the kernels in a crate's IR, and gives each a module of its own.
 
+use crate::assembly::Description;
 use crate::llvm::{Context, Linkage, Module, Value};
 use crate::{Result, ir};
 use kernarg_abi::Frame;
@@ -14,6 +15,7 @@ pub(crate) struct Export {
     pub name: String,
     pub fingerprint: u64,
     pub frame: Frame,
+    pub description: Description,
     /// What it reaches, with its entry named [`ir::BODY`].
     pub bitcode: Vec<u8>,
 }
@@ -39,10 +41,11 @@ pub(crate) fn split(bitcode: &[u8]) -> Result<Vec<Export>> {
 /// The entry's name, and the rest of a record.
 fn read(record: Value) -> Option<(String, Export)> {
     let fields = record.initializer()?;
-    let label = String::from_utf8(fields.try_operand(1)?.initializer()?.bytes()?).ok()?;
+    let pointee = |index| fields.try_operand(index)?.initializer()?.bytes();
+    let label = String::from_utf8(pointee(1)?).ok()?;
     let [key, site, name] =
         label.splitn(3, '\n').map(String::from).collect::<Vec<_>>().try_into().ok()?;
-    let numbers = fields.try_operand(2)?.bytes()?;
+    let numbers = fields.try_operand(4)?.bytes()?;
     let (fingerprint, words) = numbers.as_chunks().0.split_first()?;
     let words: Vec<_> = words.iter().map(|word| u64::from_le_bytes(*word) as usize).collect();
     let frame = Frame::from_words(words.try_into().ok()?);
@@ -52,6 +55,7 @@ fn read(record: Value) -> Option<(String, Export)> {
         name,
         fingerprint: u64::from_le_bytes(*fingerprint),
         frame,
+        description: Description::new(pointee(2)?, &pointee(3)?),
         bitcode: Vec::new(),
     };
     Some((fields.try_operand(0)?.name(), export))

@@ -98,6 +98,7 @@ impl Job {
                     &export.bitcode,
                     &export.name,
                     export.frame.to_words(),
+                    &export.description,
                     &self.targets,
                     self.compiler
                 ))
@@ -168,7 +169,11 @@ impl Job {
             let targets: Vec<_> =
                 self.targets.iter().filter_map(|name| Target::from_name(name)).collect();
             let kernel = (&*export.name, export.frame);
-            save(file, &generate::code(&module, kernel, &targets, toolchain, at_stage)?)
+            let rust = export.description.left_to_rust(&targets);
+            let mut code = generate::code(&module, kernel, &rust, toolchain, at_stage)?;
+            at_stage("while assembling it")?;
+            export.description.assemble(&mut code, export.fingerprint, &targets, toolchain)?;
+            save(file, &code)
         };
         let result = generate();
         fs::remove_file(&marker).doing(marker.display())?;

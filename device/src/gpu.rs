@@ -35,6 +35,9 @@ pub struct Export {
     entry: unsafe extern "C-unwind" fn(*const u8, *const u8),
     /// Three lines: the macro's key for the kernel, where it was expanded, and its name.
     label: *const u8,
+    /// Its encoded signature.
+    signature: *const u8,
+    assembly: *const u8,
     fingerprint: u64,
     frame: [usize; Frame::WORDS],
 }
@@ -44,11 +47,13 @@ unsafe impl Sync for Export {}
 
 impl Export {
     /// Describes `K`.
-    pub const fn new<K: Kernel>(label: &'static str) -> Self {
+    pub const fn new<K: Kernel>(label: &'static str, signature: &'static [u8]) -> Self {
         let layout = Planned::<K>::LAYOUT;
         Self {
             entry: entry::<K>,
             label: label.as_ptr(),
+            signature: signature.as_ptr(),
+            assembly: K::ASSEMBLY.as_ptr(),
             fingerprint: layout.fingerprint(),
             frame: layout.frame.to_words(),
         }

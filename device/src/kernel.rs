@@ -14,6 +14,9 @@ pub unsafe trait Kernel: Sized + 'static {
     /// Its parameters and options.
     const SIGNATURE: &'static Signature<'static>;
 
+    /// Its assembly bodies, in MessagePack, for the compiler. By default that is `nil`.
+    const ASSEMBLY: &'static [u8] = &[0xc0];
+
     /// Runs the body for one work-item.
     ///
     /// # Safety

@@ -1,7 +1,5 @@
-; c = a * b on gfx942, in 16 x 16 tiles that pass through workgroup memory. a is m x k and b is
-; k x n. All three are row-major, of any size below 4 GiB. The grid covers n x m work-items.
-;
-; workgroup = [16, 16]
+; c = a * b on Instinct chips, in 16 x 16 tiles that pass through workgroup memory.
+; All three are row-major.
 ; (id: GlobalId, local: LocalId, m: u32, n: u32, k: u32, a: &[f32], b: &[f32], c: *mut f32)
 
 .lds a_tile[1024], b_tile[1024]
@@ -69,5 +67,5 @@ next_tile:
   s_and_b64 exec, {row_inside}, {column_inside}
   v_mul_lo_u32 {index}, {id.y}, {n}
   v_add_lshl_u32 {index}, {index}, {id.x}, 2
-  global_store_dword {index}, {sum}, {c}
+  global_store_dword {index}, {sum}, {c.ptr}
   s_endpgm

@@ -1,6 +1,4 @@
-; y += a * x on gfx942, for up to 2^30 elements. x is at least as long as y.
-;
-; (id: GlobalId, a: f32, x: &[f32], y: Each<f32>)
+; y += a * x, on Instinct chips.
 
 .vgpr offset, term, sum
   v_cmp_gt_u32 vcc, {y.len:lo}, {id.x}

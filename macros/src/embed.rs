@@ -22,6 +22,8 @@ pub(crate) struct Instance<'a> {
     /// The tokens that define it.
     pub source: &'a str,
     pub span: Span,
+    /// The tokens of each `file:line` of its assembly.
+    pub assembly: &'a [(String, Span)],
 }
 
 /// The configured targets. A mistake in them is reported once.
@@ -58,10 +60,13 @@ impl Instance<'_> {
             let (ty, name, absent) = (self.ty, self.name(), absent("it is being built"));
             return quote! {
                 #absent
+                const __KERNARG_SIGNATURE: &::kernarg::__private::Signature<'static> = <#ty as ::kernarg::__private::Kernel>::SIGNATURE;
+                #[allow(long_running_const_eval)]
+                const __KERNARG_ENCODED: [::core::primitive::u8; __KERNARG_SIGNATURE.encoded_size()] = __KERNARG_SIGNATURE.encode();
                 #[used]
                 #[unsafe(link_section = "kernarg_exports")]
                 static __KERNARG_EXPORT: ::kernarg::__private::Export =
-                    ::kernarg::__private::Export::new::<#ty>(::core::concat!(#key, "\n", #site, "\n", #name));
+                    ::kernarg::__private::Export::new::<#ty>(::core::concat!(#key, "\n", #site, "\n", #name), &__KERNARG_ENCODED);
             };
         }
         static BUILD: OnceLock<Build> = OnceLock::new();
@@ -71,11 +76,12 @@ impl Instance<'_> {
             Build::Done(kernels) => {
                 let candidates: Vec<_> = kernels.iter().filter(|built| built.key == key).collect();
                 self.choose(&candidates, &site).unwrap_or_else(|error| {
-                    let (message, absent) = (
-                        format!("`{}` cannot be built for a GPU: {error}", self.name()),
-                        absent(""),
-                    );
-                    quote_spanned!(self.span=> ::core::compile_error!(#message); #absent)
+                    let (span, message) = match crate::kernel::blame(self.assembly, &error) {
+                        Some(span) => (span, error),
+                        None => (self.span, format!("`{}` cannot be built for a GPU: {error}", self.name())),
+                    };
+                    let absent = absent("");
+                    quote_spanned!(span=> ::core::compile_error!(#message); #absent)
                 })
             }
         };
@@ -190,7 +196,7 @@ pub(crate) fn instantiate(input: TokenStream) -> TokenStream {
     let targets = targets(&mut errors);
     let instances = kernels.iter().flatten().map(|ty| {
         let span = ends(ty).0;
-        Instance { ty, source: "", span }.registered(&targets)
+        Instance { ty, source: "", span, assembly: &[] }.registered(&targets)
     });
     quote!(#errors #(#instances)*)
 }

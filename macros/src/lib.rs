@@ -30,6 +30,10 @@ use proc_macro::TokenStream;
 /// | `#[len(u32)]` | Its lengths take 32 bits. |
 /// | `#[len(same_as = other)]` | It is as long as `other`, and shares that length. |
 /// | `#[builtin]` | Its type is a built-in under another name. |
+///
+/// Under it, `#[assembly(gfx9, gfx1100, "…")]` gives an `unsafe fn` a body in AMDGPU assembly for
+/// those chips or families. The text may be several strings, or `include_str!("body.s")`. The Rust
+/// body serves every other device, and may be left out.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(options.into(), item.into()).into()

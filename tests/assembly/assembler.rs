@@ -1,6 +1,6 @@
 //! Expanded kernels through the toolchain's assembler.
 
-use crate::samples::{self, builtin, expand};
+use crate::samples::{builtin, expand};
 use crate::support;
 use kernarg_abi::assembly::{Error, RegisterCounts, Template};
 use kernarg_abi::{Arena, Builtin, Shape, Signature, Target, Workgroup};
@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| {
+pub static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| {
     Toolchain::load(Path::new("rustc"), Path::new(env!("CARGO_TARGET_TMPDIR"))).unwrap()
 });
 
@@ -20,7 +20,7 @@ fn built(text: &str, target: Target) -> Result<Assembled, Error> {
 }
 
 /// Assembles a kernel, and compares its descriptor with the plan.
-fn check(arena: &Arena, signature: Signature<'_>, text: &str, target: Target) -> Descriptor {
+fn check(arena: &Arena, signature: Signature<'_>, text: &str, target: Target) -> Vec<u8> {
     let template = Template::parse(text).unwrap();
     let layout = arena.plan(template.rank(arena, signature));
     let kernel = template.expand(&layout, target).unwrap();
@@ -31,7 +31,7 @@ fn check(arena: &Arena, signature: Signature<'_>, text: &str, target: Target) ->
         [layout.size(), kernel.entry.preloaded().0, kernel.entry.user_sgprs()],
         "{kernel}"
     );
-    descriptor
+    object.code_object
 }
 
 #[test]
@@ -54,13 +54,19 @@ fn every_built_in_and_a_full_window_assemble_on_every_chip() {
     params.push(("byte".into(), arena.number::<u8>()));
     text += "v_mov_b32 {t}, {byte}\n.release byte\nv_mov_b32 {t}, {byte}";
     let signature = Signature { workgroup: Workgroup::Dynamic, ..arena.signature("true", params) };
+    let mut objects = Vec::new();
     for &target in Target::AMD {
-        check(&arena, signature, &text, target);
-        check(&arena, arena.signature("2 nothing", [("", Shape::UNIT); 0]), "", target);
+        objects.push(check(&arena, signature, &text, target));
+        objects.push(check(&arena, arena.signature("2 nothing", [("", Shape::UNIT); 0]), "", target));
         let wide =
             arena.signature("wide", [("w", arena.keep(Shape::array(arena.number::<u32>(), 40)))]);
         let text: String = (0..40).map(|at| format!("v_mov_b32 v1, {{w[{at}]}}\n")).collect();
-        check(&arena, wide, &text, target);
+        objects.push(check(&arena, wide, &text, target));
+    }
+    let Some(objdump) = support::tool("llvm-objdump-22") else { return };
+    let objects: Vec<_> = objects.iter().map(Vec::as_slice).collect();
+    for (index, kernels) in kernarg_checker::read_all(&objdump, &objects).unwrap().iter().enumerate() {
+        kernels[0].check().unwrap_or_else(|faults| panic!("object {index}: {faults}"));
     }
 }
 
@@ -124,22 +130,4 @@ fn the_metadata_covers_every_byte() {
     for words in [".offset: 0 .size: 12 .value_kind: by_value", ".kernarg_segment_size: 12 "] {
         assert!(notes.contains(words), "{notes}");
     }
-}
-
-#[test]
-fn the_examples_assemble() {
-    let arena = Arena::new();
-    let (float, int) = (arena.number::<f32>(), arena.number::<u32>());
-    let (id, slice) = (builtin(&arena, Builtin::GlobalId), arena.keep(Shape::slice(float)));
-    let saxpy = [("id", id), ("a", float), ("x", slice), ("y", arena.keep(Shape::each(float)))];
-    let text = include_str!("../../examples/assembly/saxpy.s");
-    check(&arena, arena.signature("saxpy", saxpy), text, Target::Gfx942);
-
-    let ids = [("id", id), ("local", builtin(&arena, Builtin::LocalId))];
-    let rest = [("m", int), ("n", int), ("k", int), ("a", slice), ("b", slice)];
-    let params = ids.into_iter().chain(rest).chain([("c", samples::pointer(&arena))]);
-    let workgroup = Workgroup::Fixed { size: [16, 16, 1], dimensions: 2 };
-    let matmul = Signature { workgroup, ..arena.signature("matmul", params) };
-    let text = include_str!("../../examples/assembly/matmul.s");
-    assert_eq!(check(&arena, matmul, text, Target::Gfx942).workgroup_memory(), 2048);
 }

@@ -1,6 +1,10 @@
 //! Kernels whose body is AMDGPU assembly.
 
 mod blame;
+mod bodies;
+
+pub(crate) use bodies::Description;
+pub use bodies::{Bodies, Body, selectors};
 
 use crate::llvm::{Context, Machine};
 use crate::{Result, Toolchain, assemble};

@@ -30,6 +30,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         let unpack = param.item(quote!(unpack));
         quote_spanned!(ends(&param.ty).1=> #unpack(#from))
     });
+    let (assembly, bodies) = (&kernel.assembly.spans, kernel.assembly.items(kernel.has_body));
     let (find_code, code) = if kernel.is_generic() {
         let instances = kernel.options.instances.iter().flat_map(|instances| &instances.list);
         let registered = instances.map(|instance| {
@@ -37,11 +38,11 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
             let (mut name, args) = (name.clone(), &instance.args);
             name.set_span(name.span().located_at(span));
             let close = quote_spanned!(ends(args).1=> >);
-            Instance { ty: &parse_quote!(#name <#args #close), source, span }.registered(targets)
+            Instance { ty: &parse_quote!(#name <#args #close), source, span, assembly }.registered(targets)
         });
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
     } else {
-        let code = Instance { ty: &parse_quote!(#name), source, span: name.span() }.code(targets);
+        let code = Instance { ty: &parse_quote!(#name), source, span: name.span(), assembly }.code(targets);
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
     let (list, safety) = (embed::target_list(targets), safety(kernel));
@@ -59,6 +60,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
 
             unsafe impl #generics ::kernarg::__private::Kernel for #name #arguments #bounds {
                 const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
+                #bodies
 
                 #[inline(always)]
                 #[allow(unused_variables, clippy::type_complexity)]
@@ -118,7 +120,11 @@ fn body(kernel: &Kernel) -> TokenStream {
     function.sig.generics = kernel.lifetimes.clone();
     // The compiler's messages show chains of calls, which start here.
     let inline = if kernarg_compiler::is_child() { quote!(never) } else { quote!(always) };
+    // Assembly may be all that uses a parameter.
+    let allow = (kernel.assembly.is_given || !kernel.has_body)
+        .then(|| quote!(#[allow(unused_variables, unused_mut)]));
     quote! {
+        #allow
         #[inline(#inline)]
         #[allow(clippy::too_many_arguments, clippy::inline_always, clippy::needless_pass_by_value)]
         #function

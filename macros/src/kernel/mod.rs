@@ -1,5 +1,6 @@
 //! `#[kernel]`.
 
+mod assembly;
 mod expand;
 mod fallback;
 mod launch;
@@ -9,6 +10,8 @@ mod options;
 mod uses;
 mod validate;
 
+pub(crate) use assembly::blame;
+
 use crate::embed;
 use crate::errors::Errors;
 use proc_macro2::TokenStream;
@@ -17,12 +20,15 @@ use quote::quote;
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let source = format!("{options} {item}");
-    let function = match syn::parse2(item.clone()) {
-        Ok(syn::Item::Fn(function)) => function,
+    let (function, has_body) = match syn::parse2(item.clone()) {
+        Ok(syn::Item::Fn(function)) => (function, true),
+        _ if let Ok(syn::ForeignItemFn { attrs, vis, modifiers, sig, .. }) = syn::parse2(item.clone()) => {
+            (syn::ItemFn { attrs, vis, modifiers, sig, block: syn::parse_quote!({}) }, false)
+        }
         // rustc has reported the syntax error.
         Err(_) => return item,
         Ok(_) => {
-            errors.at(TokenStream::new(), "`#[kernel]` goes on a function with a body");
+            errors.at(TokenStream::new(), "`#[kernel]` goes on a function");
             return quote!(#errors #item);
         }
     };
@@ -31,7 +37,7 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         errors.at(receiver, "a kernel is a free function: move it out of the `impl`, and name this parameter's type");
         return quote!(#errors);
     }
-    let kernel = model::Kernel::new(options, function, &mut errors);
+    let kernel = model::Kernel::new(options, function, has_body, &mut errors);
     validate::kernel(&kernel, &mut errors);
     let targets = embed::targets(&mut errors);
     if errors.is_empty() {

@@ -1,5 +1,6 @@
 //! A kernel as it was written.
 
+use super::assembly::Assembly;
 use super::options::Options;
 use crate::errors::Errors;
 use crate::generics::{self, Rename};
@@ -34,6 +35,9 @@ pub(super) struct Kernel {
     pub options: Options,
     /// Without the attributes that are ours.
     pub function: ItemFn,
+    /// It has a Rust body. Otherwise `function` has an empty one.
+    pub has_body: bool,
+    pub assembly: Assembly,
     pub params: Vec<Param>,
     /// The type and const parameters, with the bounds that make the parameters arguments.
     pub generics: Generics,
@@ -57,8 +61,9 @@ pub(super) struct Param {
 }
 
 impl Kernel {
-    pub fn new(options: TokenStream, mut function: ItemFn, errors: &mut Errors) -> Self {
+    pub fn new(options: TokenStream, mut function: ItemFn, has_body: bool, errors: &mut Errors) -> Self {
         let options = errors.check(Options::parse(options)).unwrap_or_default();
+        let assembly = Assembly::take(&mut function.attrs, errors);
         let declared = function.sig.generics.clone();
         let mut params = Vec::new();
         for input in &mut function.sig.inputs {
@@ -68,7 +73,7 @@ impl Kernel {
         }
         let (mut generics, lifetimes) = generics::split_off_lifetimes(&declared);
         generics::add_bounds(&mut generics, params.iter().map(|param| &param.ty));
-        Self { options, function, params, generics, lifetimes }
+        Self { options, function, has_body, assembly, params, generics, lifetimes }
     }
 
     pub fn name(&self) -> &Ident {

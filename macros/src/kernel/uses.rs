@@ -89,9 +89,8 @@ pub(super) fn of(kernel: &Kernel) -> Uses {
     let Mentions { found, opaque, .. } = Mentions::of(kernel);
     let mut seen = HashSet::new();
     Uses {
-        list: demands
-            .list
-            .into_iter()
+        list: (kernel.assembly.uses(kernel).into_iter())
+            .chain(demands.list)
             .chain(found)
             .filter(|used| seen.insert(used.clone()))
             .collect(),

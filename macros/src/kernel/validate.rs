@@ -49,7 +49,18 @@ pub(super) fn kernel(kernel: &Kernel, errors: &mut Errors) {
             errors.at(&instance.args, format!("an instance gives all {expected} of the kernel's type and const parameters, between `<` and `>`"));
         }
     }
+    bodies(kernel, errors);
     kernel.params.iter().for_each(|each| param(kernel, each, errors));
+}
+
+fn bodies(kernel: &Kernel, errors: &mut Errors) {
+    let signature = &kernel.function.sig;
+    if kernel.assembly.is_given && !kernel.is_unsafe() {
+        errors.at(signature.fn_token, "assembly can do anything: write `unsafe fn`");
+    }
+    if !kernel.has_body && !kernel.assembly.is_given {
+        errors.at(&signature.ident, "give it a body in Rust, or in `#[assembly(…)]` under `#[kernel]`");
+    }
 }
 
 fn param(kernel: &Kernel, param: &Param, errors: &mut Errors) {
