@@ -2,7 +2,23 @@
 
 use crate::layout::Draft;
 use crate::units::align_up;
-use crate::{Kind, LaunchValue, Offset, Shape, State};
+use crate::{Kind, LaunchValue, Offset, Shape, Signature, State};
+use core::ops::Range;
+
+impl Signature<'_> {
+    /// The bytes that a C compiler would give each parameter.
+    pub fn c_places(&self) -> impl Iterator<Item = Range<usize>> {
+        self.params.iter().scan(0..0, |last, param| {
+            *last = c_place(last.end, param.shape);
+            Some(last.clone())
+        })
+    }
+}
+
+const fn c_place(after: usize, shape: &Shape<'_>) -> Range<usize> {
+    let start = align_up(after, shape.c_align);
+    start..start + shape.c_size
+}
 
 impl Draft<'_> {
     /// Returns the ends of the three regions, of which only the first holds anything.
@@ -11,9 +27,9 @@ impl Draft<'_> {
         let mut end = 0;
         each!(index in 0, params.len() => {
             let shape = params[index].shape;
-            let start = align_up(end, shape.c_align);
-            self.place_at(shape, self.first_leaf(index), start);
-            end = start + shape.c_size;
+            let place = c_place(end, shape);
+            self.place_at(shape, self.first_leaf(index), place.start);
+            end = place.end;
         });
         each!(leaf in 0, LaunchValue::COUNT => {
             let slot = &mut self.slots[leaf];

@@ -22,6 +22,7 @@ use proc_macro::TokenStream;
 /// | `preload = false` | Load every argument. |
 /// | `len = u32` | Every length takes 32 bits, which each launch checks. |
 /// | `instances(<f32, 4>, <f64, 2>)` | The instances of a generic kernel that get GPU code. |
+/// | `foreign`, `foreign = "symbol"` | It has no body: `load` finds its code in a file. Needs the cargo feature `foreign`. |
 ///
 /// | On a parameter | Meaning |
 /// |---|---|

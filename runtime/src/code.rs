@@ -10,6 +10,10 @@ use std::sync::LazyLock;
 pub trait Launch: Kernel {
     /// The targets of the crate that defines it.
     const TARGETS: &'static [Target];
+    /// Whether the CPU can run it.
+    const HAS_RUST_BODY: bool;
+    /// Its code is loaded from a file, which may have another layout for it.
+    const IS_FOREIGN: bool;
 
     /// Its code, unless it is an instance that nothing lists.
     fn code() -> Option<&'static Code>;
@@ -37,6 +41,11 @@ pub struct Built {
     pub objects: &'static [(Target, &'static [u8])],
     /// A fault record holds an index into these, plus one.
     pub faults: &'static [FaultSite],
+}
+
+impl Built {
+    /// What is known of another compiler's kernel.
+    pub const EMPTY: Self = Self { site: "", fingerprint: 0, symbol: "", objects: &[], faults: &[] };
 }
 
 /// A kernel's GPU code, or the reason why it has none.

@@ -42,6 +42,9 @@ pub enum Error {
         /// Its number.
         code: i32,
     },
+    /// A file is damaged, lacks the kernel, or has it with other arguments than were declared.
+    #[error("cannot load {0}")]
+    Load(String),
     /// A device is missing, or cannot do what was asked.
     #[error("{0}")]
     Device(String),

@@ -1,6 +1,5 @@
 //! What `k::launch` calls.
 
-use crate::code::Launch;
 use crate::geometry::{Geometry, Refusal};
 use crate::order::Admission;
 use crate::record::KernelRecord;
@@ -13,12 +12,13 @@ use kernarg_device::{Packer, Segment};
 ///
 /// `pack` packs each of the kernel's arguments in turn.
 #[inline(always)]
-pub unsafe fn launch<K: Launch>(
+pub unsafe fn launch(
+    kernel: &'static KernelRecord,
     stream: &Stream,
     grid: Grid,
     pack: impl FnOnce(&mut Packer<'_>),
 ) -> Result<()> {
-    let (kernel, hardware) = (KernelRecord::of::<K>(), stream.hardware());
+    let hardware = stream.hardware();
     let (mut segment, mut admission) = (Segment::uninit(), Admission::new(stream.queue())?);
     // SAFETY: each slice is borrowed from its buffer.
     let mut admit = |slice, access| unsafe { admission.admit(slice, access) };

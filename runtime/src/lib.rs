@@ -30,6 +30,8 @@ mod device;
 mod discover;
 mod error;
 mod event;
+#[cfg(feature = "foreign")]
+mod foreign;
 mod geometry;
 mod gpu;
 mod graph;
@@ -66,7 +68,10 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::code::{Built, Code, FaultSite, Instance, Launch, Stub};
+    #[cfg(feature = "foreign")]
+    pub use crate::foreign::Foreign;
     pub use crate::launch::launch;
+    pub use crate::record::KernelRecord;
     pub use inventory::submit;
     pub use kernarg_abi::*;
     pub use kernarg_device::gpu::Export;

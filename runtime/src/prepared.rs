@@ -40,11 +40,12 @@ impl<K: Launch> Prepared<K> {
     /// function that it is given.
     #[doc(hidden)]
     pub unsafe fn new(
+        kernel: &'static KernelRecord,
         stream: &Stream,
         grid: Grid,
         pack: impl FnOnce(&mut Packer<'_>, &dyn Fn(usize)),
     ) -> Result<Self> {
-        let (kernel, hardware) = (KernelRecord::of::<K>(), stream.hardware());
+        let hardware = stream.hardware();
         let (mut segment, mut holds) = (Box::new(Segment::uninit()), Vec::new());
         let param = std::cell::Cell::new(0);
         let mut admit = |slice, access| {
@@ -71,7 +72,7 @@ impl<K: Launch> Prepared<K> {
         &mut self,
         pack: impl FnOnce(&mut Packer<'_>),
     ) -> Result<()> {
-        let layout = Planned::<K>::LAYOUT;
+        let layout = if K::IS_FOREIGN { self.packed.kernel.layout } else { Planned::<K>::LAYOUT };
         let leaves = const { leaves_of(Planned::<K>::LAYOUT, PARAM) };
         let (mut scratch, mut holds) = (Segment::uninit(), Vec::new());
         let mut admit = |slice, access| {

@@ -179,6 +179,14 @@ fn the_assembly_ranks_the_layout_and_rust_serves_the_other_chips() {
 }
 
 #[test]
+fn without_a_rust_body_only_its_chips_have_code() {
+    assert!(Target::NVIDIA.iter().all(|&target| chosen::<u8>::code_object(target).is_none()));
+    // SAFETY: the launch is refused.
+    let launch = unsafe { chosen::launch(&Device::cpu(), Grid::cover(1), 1_u8, std::ptr::null_mut()) };
+    assert!(launch.unwrap_err().to_string().contains("no Rust body"));
+}
+
+#[test]
 fn probes_return_their_arguments() {
     let device = Device::best().unwrap();
     let tile = Tile { unused: 1, byte: 0xf2, flag: true, half: 0xf003, dims: [4, 5, 6] };

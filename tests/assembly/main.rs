@@ -4,6 +4,7 @@ mod allocator;
 mod assembler;
 mod c_header;
 mod encoding;
+mod foreign;
 mod kernels;
 mod loader;
 mod samples;

@@ -47,23 +47,8 @@ fn word<'a>(object: &'a Value, key: &str) -> &'a str {
 fn hip_kernels_are_declared_once_for_all_targets() {
     let Some(lab) = Lab::new() else { return };
     lab.bundle("bundle", "");
-    let expected = r#"
-#[kernel(foreign = "saxpy", workgroup = dynamic)]
-pub unsafe fn saxpy(arg0: u32, arg1: *const u8, arg2: *mut u8, arg3: u32);
-
-#[kernel(foreign = "_ZN6shapes5mixedEc3OddPic4Wide4Line", workgroup = dynamic)]
-pub unsafe fn mixed(
-    arg0: u8,
-    arg1: [u16; 3],
-    arg2: *mut u8,
-    arg3: u8,
-    arg4: u128,
-    _pad48: [u8; 16],
-    arg5: [u128; 4],
-);
-"#;
-    let text = assert_sound(&lab, "bundle");
-    assert!(text.ends_with(expected), "{text}");
+    // `cargo test --test assembly` compiles that file, and loads its kernels.
+    assert_eq!(assert_sound(&lab, "bundle"), include_str!("../data/bindings.rs"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::launch::launch;
 use super::model::{Kernel, Param};
 use super::options::{Layout, Workgroup};
-use super::uses;
+use super::{foreign, uses};
 use crate::embed::{self, Instance};
 use crate::types::ends;
 use kernarg_abi::Target;
@@ -31,7 +31,10 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         quote_spanned!(ends(&param.ty).1=> #unpack(#from))
     });
     let (assembly, bodies) = (&kernel.assembly.spans, kernel.assembly.items(kernel.has_body));
-    let (find_code, code) = if kernel.is_generic() {
+    let (has_body, is_foreign) = (kernel.has_body, kernel.is_foreign());
+    let (find_code, code) = if is_foreign {
+        (quote!(::core::option::Option::None), if kernel.is_generic() { quote!() } else { checks })
+    } else if kernel.is_generic() {
         let instances = kernel.options.instances.iter().flat_map(|instances| &instances.list);
         let registered = instances.map(|instance| {
             let span = ends(&instance.args).0;
@@ -72,6 +75,8 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
 
             impl #generics ::kernarg::__private::Launch for #name #arguments #bounds {
                 const TARGETS: &'static [::kernarg::Target] = #list;
+                const HAS_RUST_BODY: ::core::primitive::bool = #has_body;
+                const IS_FOREIGN: ::core::primitive::bool = #is_foreign;
 
                 #[inline(always)]
                 fn code() -> ::core::option::Option<&'static ::kernarg::__private::Code> {
@@ -99,10 +104,13 @@ pub(super) fn declaration(kernel: &Kernel) -> TokenStream {
         .type_params_mut()
         .for_each(|param| param.bounds = parse_quote!(?::core::marker::Sized));
     let types = generics.type_params().map(|param| &param.ident);
+    let (field, derive) = foreign::field(kernel).unzip();
     quote! {
         #(#attributes)*
+        #derive
         #[allow(non_camel_case_types, dead_code)]
         #visibility struct #name #generics {
+            #field
             _instance: ::core::marker::PhantomData<fn(#(&#types),*)>,
         }
     }
@@ -209,6 +217,9 @@ fn checks(kernel: &Kernel, targets: &[Target]) -> TokenStream {
 }
 
 fn products(kernel: &Kernel) -> TokenStream {
+    if let Some(symbol) = &kernel.options.foreign {
+        return foreign::products(kernel, symbol.as_ref().explicit().map(String::as_str));
+    }
     let visibility = &kernel.function.vis;
     let target = Ident::new("target", Span::mixed_site());
     quote! {

@@ -13,6 +13,7 @@ pub(super) fn stubs(kernel: &Kernel) -> TokenStream {
     // The types stay in use, and rustc reports any other mistake in them.
     let types =
         kernel.params.iter().filter(|param| param.supported).map(|param| param.item(quote!(SHAPE)));
+    let receiver = kernel.is_foreign().then(|| quote!(&self,));
     quote! {
         #declaration
         #[allow(warnings, clippy::all)]
@@ -23,7 +24,8 @@ pub(super) fn stubs(kernel: &Kernel) -> TokenStream {
             }
             pub const fn prologue(_: ::kernarg::Target) -> &'static str { "" }
             pub fn code_object(_: ::kernarg::Target) -> ::core::option::Option<&'static [u8]> { loop {} }
-            pub #safety fn launch(_: impl ::core::marker::Sized, _: ::kernarg::Grid, #(#params: impl ::core::marker::Sized),*) -> ::kernarg::Result<()> {
+            pub fn load(_: &[u8]) -> ::kernarg::Result<Self> { loop {} }
+            pub #safety fn launch(#receiver _: impl ::core::marker::Sized, _: ::kernarg::Grid, #(#params: impl ::core::marker::Sized),*) -> ::kernarg::Result<()> {
                 #(let _ = #types;)*
                 loop {}
             }

@@ -59,20 +59,24 @@ pub(super) fn launch(kernel: &Kernel) -> TokenStream {
     let passed: Vec<_> =
         passed.map(|(index, param)| Passed::new(kernel, index, param, &to)).collect();
     let declarations = passed.iter().map(|it| &it.declaration);
-    let params = quote!(#stream: &::kernarg::Stream, #grid: ::kernarg::Grid, #(#declarations),*);
+    let (receiver, record) = match kernel.is_foreign() {
+        true => (quote!(&self,), quote!(self.loaded.record())),
+        false => (quote!(), quote!(::kernarg::__private::KernelRecord::of::<Self>())),
+    };
+    let params = quote!(#receiver #stream: &::kernarg::Stream, #grid: ::kernarg::Grid, #(#declarations),*);
     let packs = passed.iter().map(|it| &it.pack);
     let launch = function(
         kernel,
         "Runs the kernel over a grid, on a device or a stream. A fault in its body is an error here, or at the next wait or read.",
         quote!(launch(#params) -> ::kernarg::Result<()>),
-        quote!(::kernarg::__private::launch::<Self>(#stream, #grid, #[inline(always)] |#to| { #(#packs)* })),
+        quote!(::kernarg::__private::launch(#record, #stream, #grid, #[inline(always)] |#to| { #(#packs)* })),
     );
     let packs = passed.iter().map(|Passed { index, pack, .. }| quote!(#next(#index); #pack));
     let prepare = function(
         kernel,
         "Checks, packs and loads a launch, to be repeated or recorded in a graph.",
         quote!(prepare(#params) -> ::kernarg::Result<::kernarg::Prepared<Self>>),
-        quote!(::kernarg::Prepared::new(#stream, #grid, |#to, #next| { #(#packs)* })),
+        quote!(::kernarg::Prepared::new(#record, #stream, #grid, |#to, #next| { #(#packs)* })),
     );
     let setters = passed.iter().map(|Passed { index, declaration, pack, setter }| {
         function(

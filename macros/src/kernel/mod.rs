@@ -3,6 +3,7 @@
 mod assembly;
 mod expand;
 mod fallback;
+mod foreign;
 mod launch;
 mod mentions;
 mod model;

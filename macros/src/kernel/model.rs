@@ -84,6 +84,10 @@ impl Kernel {
         !self.generics.params.is_empty()
     }
 
+    pub fn is_foreign(&self) -> bool {
+        self.options.foreign.is_some()
+    }
+
     pub fn is_unsafe(&self) -> bool {
         matches!(self.function.sig.safety, Safety::Unsafe(_))
     }

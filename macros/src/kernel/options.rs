@@ -1,6 +1,7 @@
 //! The options of `#[kernel(…)]`.
 
 use darling::ast::NestedMeta;
+use darling::util::Override;
 use darling::{Error, FromMeta};
 use proc_macro2::TokenStream;
 use syn::parse::ParseStream;
@@ -15,11 +16,18 @@ pub(super) struct Options {
     pub preload: Option<bool>,
     pub len: Option<ShortLengths>,
     pub instances: Option<Instances>,
+    /// With the kernel's name in its file, if that is not the function's.
+    pub foreign: Option<Override<String>>,
 }
 
 impl Options {
     pub fn parse(tokens: TokenStream) -> darling::Result<Self> {
-        Self::from_list(&NestedMeta::parse_meta_list(tokens)?)
+        let mut options = Self::from_list(&NestedMeta::parse_meta_list(tokens)?)?;
+        if options.foreign.is_some() {
+            options.layout = Layout::C;
+            options.workgroup.get_or_insert(Workgroup::Dynamic);
+        }
+        Ok(options)
     }
 }
 

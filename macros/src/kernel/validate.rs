@@ -35,7 +35,9 @@ pub(super) fn kernel(kernel: &Kernel, errors: &mut Errors) {
     {
         errors.at(ty, "a kernel returns nothing: write results through an `Each<T>` parameter");
     }
-    if let Some(instances) = &kernel.options.instances {
+    if let Some(instances) = &kernel.options.instances
+        && !kernel.is_foreign()
+    {
         let expected = kernel.generics.params.len();
         if expected == 0 {
             errors.at(
@@ -49,7 +51,11 @@ pub(super) fn kernel(kernel: &Kernel, errors: &mut Errors) {
             errors.at(&instance.args, format!("an instance gives all {expected} of the kernel's type and const parameters, between `<` and `>`"));
         }
     }
-    bodies(kernel, errors);
+    if kernel.is_foreign() {
+        super::foreign::validate(kernel, errors);
+    } else {
+        bodies(kernel, errors);
+    }
     kernel.params.iter().for_each(|each| param(kernel, each, errors));
 }
 
@@ -59,12 +65,14 @@ fn bodies(kernel: &Kernel, errors: &mut Errors) {
         errors.at(signature.fn_token, "assembly can do anything: write `unsafe fn`");
     }
     if !kernel.has_body && !kernel.assembly.is_given {
-        errors.at(&signature.ident, "give it a body in Rust, or in `#[assembly(…)]` under `#[kernel]`");
+        errors.at(&signature.ident, "give it a body, in Rust or in `#[assembly(…)]`, or declare it `#[kernel(foreign)]`");
     }
 }
 
 fn param(kernel: &Kernel, param: &Param, errors: &mut Errors) {
-    if let Some(hint) = param.lazy.as_ref().or(param.preload.as_ref()) {
+    if let Some(hint) = param.lazy.as_ref().or(param.preload.as_ref())
+        && !kernel.is_foreign()
+    {
         let problem = if param.builtin {
             Some("the launcher does not pass a built-in: remove this attribute")
         } else if param.lazy.is_some() && param.preload.is_some() {

@@ -102,6 +102,9 @@ impl Backend for Cpu {
         segment: &Segment,
         geometry: &Geometry,
     ) -> Result<()> {
+        let entry = kernel.on_cpu.ok_or_else(|| {
+            kernel.refuse("it has no Rust body here, so the CPU cannot run it".into())
+        })?;
         let (task, total) =
             (Task { geometry, id: self.launches.fetch_add(1, Relaxed) }, geometry.workgroups());
         let run_length = total.div_ceil(self.pool.threads() * RUNS_PER_THREAD);
@@ -112,7 +115,7 @@ impl Backend for Cpu {
             let outcome = fault::catch(kernel.layout.signature.name, |at| {
                 // SAFETY: the caller vouches for the segment, and no two runs share a workgroup.
                 runs.for_each(|start| unsafe {
-                    (kernel.on_cpu)(segment, &task, start..total.min(start + run_length), at)
+                    entry(segment, &task, start..total.min(start + run_length), at)
                 });
             });
             if let Err(error) = outcome {

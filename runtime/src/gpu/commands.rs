@@ -115,10 +115,18 @@ impl<V: Vendor> Backend for Gpu<V> {
 
     fn load(&self, kernel: &'static KernelRecord) -> Result<Loaded> {
         let (built, object) = kernel.object(&self.info)?;
-        let (api, image, doing) = (self.api, V::image(object), about("loading", kernel));
-        // SAFETY: the compiler made the object, and nothing else has the module.
+        let (api, doing) = (self.api, about("loading", kernel));
+        // SAFETY: the compiler made the objects, or a launcher vouches for them. Nothing else has
+        // the module.
         unsafe {
-            let module = self.get(&doing, |new| (api.module_load)(new, image.as_ptr()))?;
+            let load = |object| {
+                let image = V::image(object);
+                self.get(&doing, |new| (api.module_load)(new, image.as_ptr()))
+            };
+            let module = load(object).or_else(|error| {
+                let mut others = kernel.candidates(&self.info).into_iter().skip(1);
+                others.find_map(|other| load(other).ok()).ok_or(error)
+            })?;
             self.connect(module, kernel, &built).inspect_err(|_| {
                 let _ = self.call(&doing, || (api.module_unload)(module));
             })

@@ -125,7 +125,7 @@ impl Caller {
         hardware: &Hardware,
         kernel: &'static KernelRecord,
     ) -> Result<Handle> {
-        let key = (kernel.code)().map_or(0, |code| std::ptr::from_ref(code).addr());
+        let key = std::ptr::from_ref(kernel.built()?).addr();
         let own = self.state().functions.get(&key).copied();
         if let Some(function) = own.or_else(|| lock(&hardware.silent).get(&key).copied()) {
             return Ok(function);

@@ -1,0 +1,13 @@
+// Reverses a buffer, taking it in each of the two ways that C++ does.
+#define __global__ __attribute__((global))
+#define INDEX __builtin_amdgcn_workitem_id_x()
+typedef unsigned long size_t;
+struct Span { int *data; size_t size; };
+
+extern "C" __global__ void apart(const int *x, size_t x_size, int *y, size_t y_size) {
+  if (INDEX < y_size) y[INDEX] = x[x_size - 1 - INDEX];
+}
+
+extern "C" __global__ void together(Span x, Span y) {
+  if (INDEX < y.size) y.data[INDEX] = x.data[x.size - 1 - INDEX];
+}
