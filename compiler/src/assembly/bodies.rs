@@ -5,6 +5,8 @@ use kernarg_abi::assembly::{Error, Template};
 use kernarg_abi::{Arena, Family, Layout, Signature, Target};
 use serde::{Deserialize, Serialize};
 
+const OTHER_LINE: &str = " on line ";
+
 /// All that `#[assembly]` says about one kernel.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Bodies {
@@ -34,8 +36,20 @@ pub fn selectors(target: Target) -> Vec<&'static str> {
 impl Body {
     /// The error as `file:line: message`. One without a line gets the first.
     pub fn locate(&self, error: Error) -> String {
-        let place = error.line.and_then(|line| self.places.get(line - 1));
-        format!("{}: {}", place.unwrap_or(&self.places[0]), Error { line: None, ..error })
+        let place = |line: usize| self.places.get(line.checked_sub(1)?);
+        let (start, message) = (error.line.and_then(place), Error { line: None, ..error }.to_string());
+        // A message counts the other lines that it names from the template's start.
+        let mut parts = message.split(OTHER_LINE);
+        let mut text = format!("{}: ", start.unwrap_or(&self.places[0]));
+        text.extend(parts.next());
+        for part in parts {
+            let rest = part.trim_start_matches(|digit: char| digit.is_ascii_digit());
+            match part[..part.len() - rest.len()].parse().ok().and_then(place) {
+                Some(place) => text.extend([" at ", place, rest]),
+                None => text.extend([OTHER_LINE, part]),
+            }
+        }
+        text
     }
 
     /// The code object, in which the kernel is called `symbol`.
