@@ -78,7 +78,10 @@ impl Instance<'_> {
                 self.choose(&candidates, &site).unwrap_or_else(|error| {
                     let (span, message) = match crate::kernel::blame(self.assembly, &error) {
                         Some(span) => (span, error),
-                        None => (self.span, format!("`{}` cannot be built for a GPU: {error}", self.name())),
+                        None => (
+                            self.span,
+                            format!("`{}` cannot be built for a GPU: {error}", self.name()),
+                        ),
                     };
                     let absent = absent("");
                     quote_spanned!(span=> ::core::compile_error!(#message); #absent)

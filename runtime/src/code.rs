@@ -45,7 +45,8 @@ pub struct Built {
 
 impl Built {
     /// What is known of another compiler's kernel.
-    pub const EMPTY: Self = Self { site: "", fingerprint: 0, symbol: "", objects: &[], faults: &[] };
+    pub const EMPTY: Self =
+        Self { site: "", fingerprint: 0, symbol: "", objects: &[], faults: &[] };
 }
 
 /// A kernel's GPU code, or the reason why it has none.

@@ -57,7 +57,12 @@ fn every_built_in_and_a_full_window_assemble_on_every_chip() {
     let mut objects = Vec::new();
     for &target in Target::AMD {
         objects.push(check(&arena, signature, &text, target));
-        objects.push(check(&arena, arena.signature("2 nothing", [("", Shape::UNIT); 0]), "", target));
+        objects.push(check(
+            &arena,
+            arena.signature("2 nothing", [("", Shape::UNIT); 0]),
+            "",
+            target,
+        ));
         let wide =
             arena.signature("wide", [("w", arena.keep(Shape::array(arena.number::<u32>(), 40)))]);
         let text: String = (0..40).map(|at| format!("v_mov_b32 v1, {{w[{at}]}}\n")).collect();
@@ -65,7 +70,9 @@ fn every_built_in_and_a_full_window_assemble_on_every_chip() {
     }
     let Some(objdump) = support::tool("llvm-objdump-22") else { return };
     let objects: Vec<_> = objects.iter().map(Vec::as_slice).collect();
-    for (index, kernels) in kernarg_checker::read_all(&objdump, &objects).unwrap().iter().enumerate() {
+    for (index, kernels) in
+        kernarg_checker::read_all(&objdump, &objects).unwrap().iter().enumerate()
+    {
         kernels[0].check().unwrap_or_else(|faults| panic!("object {index}: {faults}"));
     }
 }

@@ -148,7 +148,8 @@ fn what_bindings_writes_loads_and_launches() {
     let device = Device::best().unwrap();
     let Some(file) = clang(HIP, &format!("--offload-arch={}", chip(&device))) else { return };
     bindings::saxpy::load(&file).unwrap();
-    let (kernel, mut out) = (bindings::mixed::load(&file).unwrap(), device.zeros::<i32>(1).unwrap());
+    let (kernel, mut out) =
+        (bindings::mixed::load(&file).unwrap(), device.zeros::<i32>(1).unwrap());
     let (grid, to) = (Grid::cover(1).workgroup(1), out.as_mut_ptr().cast());
     let (wide, line) = (u128::from(400_f32.to_bits()) << 64, [0, 0, 5000 << 32, 0]);
     // SAFETY: the one work-item writes one element.
@@ -190,7 +191,8 @@ fn a_required_workgroup_size_is_checked_or_adopted() {
     assert!(flat::load(&file).unwrap_err().to_string().contains("[64, 2, 1], and not [128, 1, 1]"));
     let (grid, none) = (Grid::cover(1).workgroup(32), std::ptr::null_mut());
     // SAFETY: the grid is refused.
-    let launch = unsafe { scale::load(&file).unwrap().launch(&Device::cpu(), grid, none, none, 0, 0) };
+    let launch =
+        unsafe { scale::load(&file).unwrap().launch(&Device::cpu(), grid, none, none, 0, 0) };
     assert!(launch.unwrap_err().to_string().contains("size is [64, 2, 1]"));
 }
 

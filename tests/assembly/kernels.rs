@@ -161,7 +161,10 @@ fn the_most_specific_body_is_chosen_for_each_instance() {
             };
             let claims = [
                 Stored { offset: 0, value: Value::constant(body).zero_extended(32) },
-                Stored { offset: 4, value: Value::bytes(value.offset.0, value.size).zero_extended(32) },
+                Stored {
+                    offset: 4,
+                    value: Value::bytes(value.offset.0, value.size).zero_extended(32),
+                },
             ];
             kernel.prove_stores(out, &claims).unwrap_or_else(|faults| panic!("{target}: {faults}"));
         }
@@ -182,7 +185,8 @@ fn the_assembly_ranks_the_layout_and_rust_serves_the_other_chips() {
 fn without_a_rust_body_only_its_chips_have_code() {
     assert!(Target::NVIDIA.iter().all(|&target| chosen::<u8>::code_object(target).is_none()));
     // SAFETY: the launch is refused.
-    let launch = unsafe { chosen::launch(&Device::cpu(), Grid::cover(1), 1_u8, std::ptr::null_mut()) };
+    let launch =
+        unsafe { chosen::launch(&Device::cpu(), Grid::cover(1), 1_u8, std::ptr::null_mut()) };
     assert!(launch.unwrap_err().to_string().contains("no Rust body"));
 }
 

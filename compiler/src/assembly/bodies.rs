@@ -37,7 +37,8 @@ impl Body {
     /// The error as `file:line: message`. One without a line gets the first.
     pub fn locate(&self, error: Error) -> String {
         let place = |line: usize| self.places.get(line.checked_sub(1)?);
-        let (start, message) = (error.line.and_then(place), Error { line: None, ..error }.to_string());
+        let (start, message) =
+            (error.line.and_then(place), Error { line: None, ..error }.to_string());
         // A message counts the other lines that it names from the template's start.
         let mut parts = message.split(OTHER_LINE);
         let mut text = format!("{}: ", start.unwrap_or(&self.places[0]));

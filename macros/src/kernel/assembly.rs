@@ -95,8 +95,9 @@ impl Assembly {
             return Ok(());
         };
         let path = source.with_file_name(name.value());
-        let text = fs::read_to_string(&path)
-            .map_err(|error| Error::new(span, format!("cannot read {}: {error}", path.display())))?;
+        let text = fs::read_to_string(&path).map_err(|error| {
+            Error::new(span, format!("cannot read {}: {error}", path.display()))
+        })?;
         let shown = std::path::Path::new(&span.file()).with_file_name(name.value());
         self.append(body, text.trim_start_matches('\u{feff}'), &shown.to_string_lossy(), 1.., span);
         self.files.push(call.clone());
@@ -135,8 +136,11 @@ impl Assembly {
             abi::Step::Method(name) => Step::Method(name.into()),
         };
         let uses = self.templates.iter().flat_map(|it| it.rank(&arena, signature).uses);
-        uses.map(|used| Use { path: used.path.iter().map(step).collect(), ..Use::whole(used.param) })
-            .collect()
+        uses.map(|used| Use {
+            path: used.path.iter().map(step).collect(),
+            ..Use::whole(used.param)
+        })
+        .collect()
     }
 
     /// Items for the kernel's `impl Kernel`.

@@ -41,11 +41,13 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
             let (mut name, args) = (name.clone(), &instance.args);
             name.set_span(name.span().located_at(span));
             let close = quote_spanned!(ends(args).1=> >);
-            Instance { ty: &parse_quote!(#name <#args #close), source, span, assembly }.registered(targets)
+            Instance { ty: &parse_quote!(#name <#args #close), source, span, assembly }
+                .registered(targets)
         });
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
     } else {
-        let code = Instance { ty: &parse_quote!(#name), source, span: name.span(), assembly }.code(targets);
+        let code = Instance { ty: &parse_quote!(#name), source, span: name.span(), assembly }
+            .code(targets);
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
     let (list, safety) = (embed::target_list(targets), safety(kernel));

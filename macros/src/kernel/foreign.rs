@@ -28,7 +28,8 @@ pub(super) fn validate(kernel: &Kernel, errors: &mut Errors) {
 /// The field that holds the loaded kernel, and the attributes of the struct.
 pub(super) fn field(kernel: &Kernel) -> Option<(TokenStream, TokenStream)> {
     (kernel.is_foreign() && cfg!(feature = "foreign")).then(|| {
-        let derive = quote!(#[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug)]);
+        let derive =
+            quote!(#[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug)]);
         (quote!(loaded: ::kernarg::__private::Foreign,), derive)
     })
 }

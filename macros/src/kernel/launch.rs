@@ -63,7 +63,8 @@ pub(super) fn launch(kernel: &Kernel) -> TokenStream {
         true => (quote!(&self,), quote!(self.loaded.record())),
         false => (quote!(), quote!(::kernarg::__private::KernelRecord::of::<Self>())),
     };
-    let params = quote!(#receiver #stream: &::kernarg::Stream, #grid: ::kernarg::Grid, #(#declarations),*);
+    let params =
+        quote!(#receiver #stream: &::kernarg::Stream, #grid: ::kernarg::Grid, #(#declarations),*);
     let packs = passed.iter().map(|it| &it.pack);
     let launch = function(
         kernel,

@@ -23,7 +23,9 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let source = format!("{options} {item}");
     let (function, has_body) = match syn::parse2(item.clone()) {
         Ok(syn::Item::Fn(function)) => (function, true),
-        _ if let Ok(syn::ForeignItemFn { attrs, vis, modifiers, sig, .. }) = syn::parse2(item.clone()) => {
+        _ if let Ok(syn::ForeignItemFn { attrs, vis, modifiers, sig, .. }) =
+            syn::parse2(item.clone()) =>
+        {
             (syn::ItemFn { attrs, vis, modifiers, sig, block: syn::parse_quote!({}) }, false)
         }
         // rustc has reported the syntax error.

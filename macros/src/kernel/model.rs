@@ -61,7 +61,12 @@ pub(super) struct Param {
 }
 
 impl Kernel {
-    pub fn new(options: TokenStream, mut function: ItemFn, has_body: bool, errors: &mut Errors) -> Self {
+    pub fn new(
+        options: TokenStream,
+        mut function: ItemFn,
+        has_body: bool,
+        errors: &mut Errors,
+    ) -> Self {
         let options = errors.check(Options::parse(options)).unwrap_or_default();
         let assembly = Assembly::take(&mut function.attrs, errors);
         let declared = function.sig.generics.clone();

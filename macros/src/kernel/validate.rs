@@ -65,7 +65,10 @@ fn bodies(kernel: &Kernel, errors: &mut Errors) {
         errors.at(signature.fn_token, "assembly can do anything: write `unsafe fn`");
     }
     if !kernel.has_body && !kernel.assembly.is_given {
-        errors.at(&signature.ident, "give it a body, in Rust or in `#[assembly(…)]`, or declare it `#[kernel(foreign)]`");
+        errors.at(
+            &signature.ident,
+            "give it a body, in Rust or in `#[assembly(…)]`, or declare it `#[kernel(foreign)]`",
+        );
     }
 }
 

@@ -40,7 +40,9 @@ pub(super) fn fit(
 /// A parameter with several parts, such as a slice, is one argument or an argument for each part,
 /// whichever the kernel has.
 fn values(layout: &Layout<'_>, kernel: &Kernel) -> Vec<(String, Range<usize>, bool)> {
-    let has = |bytes: &Range<usize>| kernel.explicit_arguments().any(|it| (it.offset..it.end()) == *bytes);
+    let has = |bytes: &Range<usize>| {
+        kernel.explicit_arguments().any(|it| (it.offset..it.end()) == *bytes)
+    };
     let is_address = |slot: &Slot| matches!(slot.leaf, Leaf::Pointer | Leaf::Buffer);
     let (mut values, mut first) = (Vec::<(_, Range<usize>, _)>::new(), LaunchValue::COUNT);
     for (param, whole) in layout.signature.params.iter().zip(layout.signature.c_places()) {
