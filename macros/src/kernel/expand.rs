@@ -3,7 +3,7 @@
 use super::launch::launch;
 use super::model::{Kernel, Param};
 use super::options::{Layout, Workgroup};
-use super::uses;
+use super::{foreign, uses};
 use crate::embed::{self, Instance};
 use crate::types::ends;
 use kernarg_abi::Target;
@@ -30,18 +30,24 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         let unpack = param.item(quote!(unpack));
         quote_spanned!(ends(&param.ty).1=> #unpack(#from))
     });
-    let (find_code, code) = if kernel.is_generic() {
+    let (assembly, bodies) = (&kernel.assembly.spans, kernel.assembly.items(kernel.has_body));
+    let (has_body, is_foreign) = (kernel.has_body, kernel.is_foreign());
+    let (find_code, code) = if is_foreign {
+        (quote!(::core::option::Option::None), if kernel.is_generic() { quote!() } else { checks })
+    } else if kernel.is_generic() {
         let instances = kernel.options.instances.iter().flat_map(|instances| &instances.list);
         let registered = instances.map(|instance| {
             let span = ends(&instance.args).0;
             let (mut name, args) = (name.clone(), &instance.args);
             name.set_span(name.span().located_at(span));
             let close = quote_spanned!(ends(args).1=> >);
-            Instance { ty: &parse_quote!(#name <#args #close), source, span }.registered(targets)
+            Instance { ty: &parse_quote!(#name <#args #close), source, span, assembly }
+                .registered(targets)
         });
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
     } else {
-        let code = Instance { ty: &parse_quote!(#name), source, span: name.span() }.code(targets);
+        let code = Instance { ty: &parse_quote!(#name), source, span: name.span(), assembly }
+            .code(targets);
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
     let (list, safety) = (embed::target_list(targets), safety(kernel));
@@ -59,6 +65,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
 
             unsafe impl #generics ::kernarg::__private::Kernel for #name #arguments #bounds {
                 const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
+                #bodies
 
                 #[inline(always)]
                 #[allow(unused_variables, clippy::type_complexity)]
@@ -70,6 +77,8 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
 
             impl #generics ::kernarg::__private::Launch for #name #arguments #bounds {
                 const TARGETS: &'static [::kernarg::Target] = #list;
+                const HAS_RUST_BODY: ::core::primitive::bool = #has_body;
+                const IS_FOREIGN: ::core::primitive::bool = #is_foreign;
 
                 #[inline(always)]
                 fn code() -> ::core::option::Option<&'static ::kernarg::__private::Code> {
@@ -97,10 +106,13 @@ pub(super) fn declaration(kernel: &Kernel) -> TokenStream {
         .type_params_mut()
         .for_each(|param| param.bounds = parse_quote!(?::core::marker::Sized));
     let types = generics.type_params().map(|param| &param.ident);
+    let (field, derive) = foreign::field(kernel).unzip();
     quote! {
         #(#attributes)*
+        #derive
         #[allow(non_camel_case_types, dead_code)]
         #visibility struct #name #generics {
+            #field
             _instance: ::core::marker::PhantomData<fn(#(&#types),*)>,
         }
     }
@@ -118,7 +130,11 @@ fn body(kernel: &Kernel) -> TokenStream {
     function.sig.generics = kernel.lifetimes.clone();
     // The compiler's messages show chains of calls, which start here.
     let inline = if kernarg_compiler::is_child() { quote!(never) } else { quote!(always) };
+    // Assembly may be all that uses a parameter.
+    let allow = (kernel.assembly.is_given || !kernel.has_body)
+        .then(|| quote!(#[allow(unused_variables, unused_mut)]));
     quote! {
+        #allow
         #[inline(#inline)]
         #[allow(clippy::too_many_arguments, clippy::inline_always, clippy::needless_pass_by_value)]
         #function
@@ -203,6 +219,9 @@ fn checks(kernel: &Kernel, targets: &[Target]) -> TokenStream {
 }
 
 fn products(kernel: &Kernel) -> TokenStream {
+    if let Some(symbol) = &kernel.options.foreign {
+        return foreign::products(kernel, symbol.as_ref().explicit().map(String::as_str));
+    }
     let visibility = &kernel.function.vis;
     let target = Ident::new("target", Span::mixed_site());
     quote! {
