@@ -1,13 +1,16 @@
 //! Takes one kernel's IR through each family of GPU that is wanted.
 
 use crate::llvm::{Linkage, Machine, Module, Value};
-use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia};
-use kernarg_abi::{Family, Frame, Target};
+use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia, spirv};
+use kernarg_abi::intel::Parameters;
+use kernarg_abi::{Family, Frame, Layout, Target};
 
 /// What is the same for a kernel on every target.
 pub(crate) struct Kernel {
     pub symbol: String,
     pub frame: Frame,
+    /// The segment, as OpenCL takes it.
+    pub parameters: Parameters,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
 }
@@ -24,18 +27,20 @@ fn generator(family: Family) -> &'static Generator {
     match family {
         Family::Amd => &amd::GENERATOR,
         Family::Nvidia => &nvidia::GENERATOR,
+        Family::Spirv => &spirv::GENERATOR,
     }
 }
 
 /// `at_stage` hears what is about to be done, so that a crash in LLVM can be explained.
 pub(crate) fn code(
     module: &Module<'_>,
-    (name, frame): (&str, Frame),
+    (name, layout): (&str, &Layout<'_>),
     targets: &[Target],
     toolchain: &Toolchain,
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
-    let mut kernel = Kernel { symbol: symbol(name), frame, faults: Vec::new() };
+    let (frame, parameters) = (layout.frame, Parameters::of(layout));
+    let mut kernel = Kernel { symbol: symbol(name), frame, parameters, faults: Vec::new() };
     let families = targets.chunk_by(|a, b| a.family() == b.family());
     at_stage("while optimising it")?;
     let bodies = families.clone().map(|targets| {

@@ -15,6 +15,7 @@ mod ir;
 mod llvm;
 mod nvidia;
 mod output;
+mod spirv;
 mod standalone;
 mod targets;
 mod toolchain;

@@ -2,7 +2,7 @@
 
 use crate::llvm::Context;
 use crate::{Result, Toolchain, amd, generate};
-use kernarg_abi::{Frame, Target};
+use kernarg_abi::{Layout, Target};
 
 /// Compiles a kernel whose body is given as the host's LLVM IR, just as a Rust body is.
 ///
@@ -12,12 +12,12 @@ pub fn compile_ir(
     toolchain: &Toolchain,
     ir: &str,
     name: &str,
-    frame: Frame,
+    layout: &Layout<'_>,
     targets: &[Target],
 ) -> Result<Vec<Vec<u8>>> {
     let context = Context::new();
     let code =
-        generate::code(&context.parse_text(ir)?, (name, frame), targets, toolchain, |_| Ok(()))?;
+        generate::code(&context.parse_text(ir)?, (name, layout), targets, toolchain, |_| Ok(()))?;
     Ok(code.objects.into_iter().map(|object| object.bytes).collect())
 }
 

@@ -8,6 +8,9 @@ use std::{env, fs};
 /// Overrides the manifest's list of targets.
 pub const TARGETS_VARIABLE: &str = "KERNARG_TARGETS";
 
+/// SPIR-V needs `llc`, so `common` and `all` have it only with the feature that can run it.
+const BY_FEATURE: &[Target] = if cfg!(feature = "opencl") { &[Target::Spirv] } else { &[] };
+
 /// The manifest of the package that is being built, if cargo builds it.
 pub fn manifest_path() -> Option<PathBuf> {
     Some(PathBuf::from(env::var_os("CARGO_MANIFEST_DIR")?).join("Cargo.toml"))
@@ -51,8 +54,11 @@ fn parse(list: &str) -> Result<Vec<Target>> {
     for name in list.split(|c: char| c == ',' || c == ';' || c.is_whitespace()) {
         match name.to_ascii_lowercase().as_str() {
             "" | "cpu" | "none" => {}
-            "all" => targets.extend(Target::ALL),
-            "common" => targets.extend(Target::ALL.iter().filter(|target| target.chip().common)),
+            "all" => targets.extend([Target::AMD, Target::NVIDIA, BY_FEATURE].concat()),
+            "common" => {
+                targets.extend(Target::ALL.iter().filter(|target| target.chip().common));
+                targets.extend(BY_FEATURE);
+            }
             name => targets.push(Target::from_name(name).ok_or_else(|| unknown(name))?),
         }
     }
@@ -94,7 +100,7 @@ mod tests {
         let list = " GFX942, gfx90a:xnack-;gfx942\r\n";
         assert_eq!(parse(list), Ok(vec![Target::Gfx90a, Target::Gfx942]));
         assert_eq!(parse("none"), Ok(vec![]));
-        assert_eq!(parse("All"), Ok(Target::ALL.to_vec()));
+        assert_eq!(parse("All"), Ok([Target::AMD, Target::NVIDIA, BY_FEATURE].concat()));
     }
 
     #[test]

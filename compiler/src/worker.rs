@@ -4,7 +4,7 @@ use crate::export::{self, Export};
 use crate::output::{load, save};
 use crate::toolchain::files_in;
 use crate::{BuiltKernel, Doing, Result, Toolchain, generate, llvm};
-use kernarg_abi::Target;
+use kernarg_abi::{Arena, Target};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -168,11 +168,13 @@ impl Job {
             let module = context.parse_bitcode(&export.bitcode)?;
             let targets: Vec<_> =
                 self.targets.iter().filter_map(|name| Target::from_name(name)).collect();
-            let kernel = (&*export.name, export.frame);
+            let arena = Arena::new();
+            let layout = export.description.layout(&arena, export.fingerprint)?;
+            let kernel = (&*export.name, &layout);
             let rust = export.description.left_to_rust(&targets);
             let mut code = generate::code(&module, kernel, &rust, toolchain, at_stage)?;
             at_stage("while assembling it")?;
-            export.description.assemble(&mut code, export.fingerprint, &targets, toolchain)?;
+            export.description.assemble(&mut code, &layout, &targets, toolchain)?;
             save(file, &code)
         };
         let result = generate();

@@ -22,13 +22,15 @@ pub struct Info {
     pub name: String,
     /// Its architecture, such as `gfx942` or `sm_90`.
     pub chip: String,
+    /// Whether it is a GPU. An OpenCL device may be the CPU under another name.
+    pub is_gpu: bool,
     /// The targets whose code it runs, best first. The CPU needs none.
     pub targets: Vec<Target>,
     /// Bytes of memory, if it has its own.
     pub memory: Option<usize>,
     /// Compute units, multiprocessors or threads.
     pub compute_units: usize,
-    /// Work-items in a wave.
+    /// Work-items in a wave, or zero if the driver chooses for each kernel.
     pub wave_size: usize,
     /// The most work-items in a workgroup.
     pub max_workgroup: usize,

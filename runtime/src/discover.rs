@@ -34,11 +34,20 @@ struct Family {
 }
 
 /// In order of preference.
-static FAMILIES: [Family; 3] = [
+static FAMILIES: [Family; 4] = [
     Family::new("cuda", gpu::devices::<gpu::Cuda>),
     Family::new("hip", gpu::devices::<gpu::Hip>),
+    Family::new("opencl", opencl),
     Family::new("cpu", || Ok(vec![Box::new(cpu::Cpu::new())])),
 ];
+
+#[cfg(feature = "opencl")]
+use crate::opencl::devices as opencl;
+
+#[cfg(not(feature = "opencl"))]
+fn opencl() -> Found {
+    Err(Lack::Absent(Error::Device("it needs the cargo feature `opencl` of kernarg".into())))
+}
 
 impl Family {
     const fn new(name: &'static str, find: fn() -> Found) -> Self {
@@ -64,8 +73,9 @@ pub(crate) fn best() -> Result<&'static Hardware> {
     if !name.to_string_lossy().trim().is_empty() {
         return named(&name.to_string_lossy());
     }
-    let supported = all().find(|device| !device.backend.info().targets.is_empty());
-    if let Some(gpu) = supported.or_else(|| all().find(|&device| device != cpu())) {
+    let gpus = || all().filter(|device| device.backend.info().is_gpu);
+    let supported = gpus().find(|device| !device.backend.info().targets.is_empty());
+    if let Some(gpu) = supported.or_else(|| gpus().next()) {
         return Ok(gpu);
     }
     for family in &FAMILIES {

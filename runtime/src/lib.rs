@@ -37,6 +37,8 @@ mod gpu;
 mod graph;
 mod grid;
 mod launch;
+#[cfg(feature = "opencl")]
+mod opencl;
 mod order;
 mod prepared;
 mod record;

@@ -191,7 +191,7 @@ fn every_probe_stores_what_the_host_packed() {
                 &tools.toolchain,
                 &probe.ir(),
                 &name,
-                layout.frame,
+                &layout,
                 Target::AMD,
             ) {
                 Ok(objects) => {

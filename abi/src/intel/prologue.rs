@@ -14,6 +14,9 @@ const LINE_BYTES: usize = 96;
 /// Every chip has this many scoreboard tokens. To reuse one waits for its last load.
 const TOKENS: usize = 16;
 
+/// The prologue keeps this register and the next for itself.
+const FIRST_SCRATCH: usize = 126;
+
 /// A kind of load.
 struct Message {
     /// The instruction, up to its destination.
@@ -97,6 +100,10 @@ impl Payload<'_> {
             out.push("// nothing is loaded: the dispatcher pushes the payload\n");
             return;
         };
+        if self.first_register() + self.register_count() > FIRST_SCRATCH {
+            out.push("// nothing can be loaded: the payload is larger than the registers\n");
+            return;
+        }
         let mut writer = Writer { out, message, register_bytes: self.xe.register_bytes(), loads: 0 };
         if let Some(offset) = self.skip_offset() {
             self.write_per_thread(&mut writer);

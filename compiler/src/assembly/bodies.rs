@@ -105,23 +105,21 @@ impl Description {
         targets.iter().copied().filter(is_left).collect()
     }
 
-    /// Adds an object for each target that has a body. `fingerprint` is that of the child's layout.
-    pub fn assemble(
-        &self,
-        code: &mut Code,
-        fingerprint: u64,
-        targets: &[Target],
-        toolchain: &Toolchain,
-    ) -> Result<()> {
-        let (Some(bodies), arena) = (&self.bodies, Arena::new()) else { return Ok(()) };
-        let layout =
-            arena.plan(Signature::decode(&self.signature, &arena).doing("reading it back")?);
+    /// Plans the signature again. `fingerprint` is that of the child's layout.
+    pub fn layout<'a>(&self, arena: &'a Arena, fingerprint: u64) -> Result<Layout<'a>> {
+        let layout = arena.plan(Signature::decode(&self.signature, arena).doing("reading it back")?);
         if layout.fingerprint() != fingerprint {
-            return Err("the assembler was given another layout than the host packs".into());
+            return Err("the code generator was given another layout than the host packs".into());
         }
+        Ok(layout)
+    }
+
+    /// Adds an object for each target that has a body.
+    pub fn assemble(&self, code: &mut Code, layout: &Layout<'_>, targets: &[Target], toolchain: &Toolchain) -> Result<()> {
+        let Some(bodies) = &self.bodies else { return Ok(()) };
         for &target in targets {
             let Some(body) = bodies.for_target(target) else { continue };
-            let bytes = body.build(&layout, &code.symbol, target, toolchain);
+            let bytes = body.build(layout, &code.symbol, target, toolchain);
             let bytes = bytes.map_err(|error| body.locate(error))?;
             code.objects.push(Object { target: target.to_string(), bytes });
         }

@@ -4,8 +4,8 @@ use super::module::ContextRef;
 use super::{Block, Bool, Context, Opcode, Type, Value};
 use std::ffi::c_char;
 
-type Name = *const c_char;
-const UNNAMED: Name = c"".as_ptr();
+pub(super) type Name = *const c_char;
+pub(super) const UNNAMED: Name = c"".as_ptr();
 
 handle!(BuilderRef {
     fn dispose() = LLVMDisposeBuilder;
@@ -28,7 +28,7 @@ handle!(BuilderRef {
     fn ret() -> Value = LLVMBuildRetVoid;
 });
 
-pub(crate) struct Builder(BuilderRef, ContextRef);
+pub(crate) struct Builder(pub(super) BuilderRef, pub(super) ContextRef);
 
 impl Builder {
     fn new(context: &Context) -> Self {

@@ -37,14 +37,30 @@ macro_rules! handle {
     };
 }
 
+macro_rules! numbered {
+    ($(#[$doc:meta])* $name:ident { $($constant:ident = $value:expr),* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(transparent)]
+        pub(crate) struct $name(u32);
+
+        #[allow(non_upper_case_globals)]
+        impl $name {
+            $(pub const $constant: Self = Self($value);)*
+        }
+    };
+}
+
 mod builder;
 mod machine;
 mod module;
+mod scalar;
 mod value;
 
 pub(crate) use builder::Builder;
 pub(crate) use machine::{DataLayout, Machine};
 pub(crate) use module::{Context, Module};
+pub(crate) use scalar::Predicate;
 pub(crate) use value::{Block, Linkage, Opcode, Place, Type, TypeKind, Value};
 
 static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();

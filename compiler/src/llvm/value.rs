@@ -4,25 +4,12 @@ use super::module::ContextRef;
 use super::{Bool, copy_bytes, copy_text, list};
 use std::ffi::c_char;
 
-macro_rules! numbered {
-    ($(#[$doc:meta])* $name:ident { $($constant:ident = $value:expr),* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[repr(transparent)]
-        pub(crate) struct $name(u32);
-
-        #[allow(non_upper_case_globals)]
-        impl $name {
-            $(pub const $constant: Self = Self($value);)*
-        }
-    };
-}
-
 numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
-numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
+numbered!(TypeKind { Integer = 8, Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
     Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
-    AddrSpaceCast = 60
+    AddrSpaceCast = 60, UDiv = 14, SDiv = 15, URem = 17, SRem = 18, Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Xor = 25,
+    Trunc = 30, ZExt = 31, SExt = 32, FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, PtrToInt = 39, BitCast = 41, ICmp = 42, Freeze = 68
 });
 numbered!(
     /// What an attribute of a function applies to.

@@ -39,6 +39,7 @@ impl Cpu {
             number: 0,
             name: "CPU".into(),
             chip: format!("{} threads, {}", pool.threads(), entry::Isa::best().name()),
+            is_gpu: false,
             targets: Vec::new(),
             memory: None,
             compute_units: pool.threads(),

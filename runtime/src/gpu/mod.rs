@@ -60,6 +60,7 @@ impl<V: Vendor> Gpu<V> {
             number: number as usize,
             name: text(&name),
             chip,
+            is_gpu: true,
             targets,
             memory: Some(memory),
             compute_units: api.attribute(V::ATTRIBUTES.compute_units, device)?,

@@ -16,11 +16,6 @@ use std::fmt::Display;
 use std::sync::{Mutex, OnceLock};
 use unified::Unified;
 
-/// The back end's name.
-pub(crate) const NAME: &str = "opencl";
-/// The [`Info::chip`] of a device that is not a GPU.
-pub(crate) const NOT_A_GPU: &str = "opencl-cpu";
-
 struct OpenCl {
     device: Handle,
     memory: Unified,
@@ -64,7 +59,7 @@ pub(crate) fn devices() -> Found {
         let why = if lacks.is_empty() { "no OpenCL driver has a device".into() } else { lacks.join("; ") };
         return Err(absent(why));
     }
-    usable.sort_by_key(|device| device.info.chip == NOT_A_GPU);
+    usable.sort_by_key(|device| !device.info.is_gpu);
     let numbered = usable.into_iter().enumerate().map(|(number, mut device)| {
         device.info.number = number;
         Box::new(device) as Box<dyn Backend>
@@ -108,10 +103,11 @@ impl OpenCl {
         let runs = |target: &Target| *target == Target::Spirv || widths.contains(&target.chip().wave_size);
         let is_gpu = facts.number(query::CL_DEVICE_TYPE) & query::CL_DEVICE_TYPE_GPU != 0;
         let info = Info {
-            backend: NAME,
+            backend: "opencl",
             number: 0,
             name,
-            chip: if is_gpu { "opencl-gpu" } else { NOT_A_GPU }.into(),
+            chip: Target::Spirv.to_string(),
+            is_gpu,
             targets: Target::SPIRV.iter().copied().filter(runs).collect(),
             memory: Some(facts.number(query::CL_DEVICE_GLOBAL_MEM_SIZE) as usize),
             compute_units: facts.number(query::CL_DEVICE_MAX_COMPUTE_UNITS) as usize,
