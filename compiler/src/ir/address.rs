@@ -1,6 +1,6 @@
 //! Follows a pointer through the arithmetic done on it.
 
-use crate::llvm::{Builder, DataLayout, Opcode, Type, TypeKind, Value};
+use crate::llvm::{Builder, DataLayout, Module, Opcode, Type, TypeKind, Value};
 
 /// A distance in bytes: a constant, plus indices that each have a stride.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +57,12 @@ impl Distance {
         }
         Some(sum)
     }
+}
+
+/// A `getelementptr` again, as an offset in bytes. Returns `None` if it steps into a vector.
+pub(crate) fn in_bytes(module: &Module<'_>, gep: Value) -> Option<Value> {
+    let (distance, builder) = (Distance::default().after(gep, module.data_layout())?, Builder::before(module.context, gep));
+    Some(builder.offset(gep.operand(0), distance.build(&builder, module.context.int(64))))
 }
 
 /// An instruction that uses a pointer for something other than arithmetic.

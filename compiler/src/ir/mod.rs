@@ -13,6 +13,7 @@ use crate::Result;
 use crate::generate::Kernel;
 use crate::llvm::{Machine, Module, Place, Value};
 
+pub(crate) use address::in_bytes;
 pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
 

@@ -1,5 +1,6 @@
 //! Writes the IR that surrounds a body: the kernel's entry, and the functions that it may call.
 
+use super::plain::replace;
 use super::{GLOBAL_SPACE, images};
 use crate::generate::Kernel;
 use crate::ir::{self, BODY};
@@ -38,10 +39,6 @@ impl<'k> Entry<'k> {
 
     /// Gives the inlined code the parameters that it could not name.
     pub fn bind(&self, module: &Module<'_>, function: Value) {
-        let replace = |old: Value, new| {
-            old.replace_uses(new);
-            old.erase();
-        };
         for index in 0..self.parameters.len() {
             let calls = module.function(&format!("{PARAMETER}{index}")).map(Value::calls);
             calls.into_iter().flatten().for_each(|call| replace(call, function.param(index as u32)));

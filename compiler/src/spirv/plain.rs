@@ -1,7 +1,7 @@
 //! Lowers an optimised kernel to the plain IR that `llc` translates faithfully.
 
 use super::{integers, intrinsics};
-use crate::Result;
+use crate::{Result, ir};
 use crate::llvm::{Builder, Machine, Module, Opcode, Type, TypeKind, Value};
 
 /// Turns division and conversion of more than 64 bits into loops, and reductions into shuffles.
@@ -21,12 +21,11 @@ pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Re
         }
         run("always-inline")?;
     }
+    kernel.instructions().for_each(|instruction| forget_type(module, instruction));
     integers::narrow(module, kernel)?;
     run(TIDY)?;
-    for instruction in kernel.instructions() {
-        simplify(module, instruction);
-    }
-    Ok(())
+    kernel.instructions().for_each(|instruction| simplify(module, instruction));
+    run("function(adce),globaldce")
 }
 
 /// Rewrites a `bitcast` to or from a vector lane by lane, which the scalarizer would not.
@@ -51,7 +50,7 @@ fn open_vector_cast(module: &Module<'_>, cast: Value) {
     } else {
         builder.bit_cast(from, whole)
     };
-    cast.replace_uses(if is_vector(to) {
+    replace(cast, if is_vector(to) {
         lanes(to).fold(to.zero(), |vector, (lane, integer, shift)| {
             let part = builder.resize(builder.binary(Opcode::LShr, joined, shift), integer);
             builder.with_lane(vector, lane, builder.bit_cast(part, to.element()))
@@ -59,7 +58,34 @@ fn open_vector_cast(module: &Module<'_>, cast: Value) {
     } else {
         builder.bit_cast(joined, to)
     });
-    cast.erase();
+}
+
+/// Makes a local or an address one of bytes, unless it is of a type that SPIR-V is sure to have.
+fn forget_type(module: &Module<'_>, old: Value) {
+    let is_plain = |of: Type| ["i8", "i16", "i32", "i64", "float", "double"].contains(&&*of.spelling());
+    let new = match old.opcode() {
+        Opcode::Gep if !is_plain(old.gep_type()) => ir::in_bytes(module, old),
+        Opcode::Alloca if !is_plain(old.allocated_type()) => {
+            let bytes = module.data_layout().stride(old.allocated_type()).max(1);
+            let new = Builder::before(module.context, old).alloca(module.context.int(8).array(bytes));
+            new.set_alignment(old.alignment());
+            Some(new)
+        }
+        _ => None,
+    };
+    new.into_iter().for_each(|new| replace(old, new));
+}
+
+/// The pointer whose address an `inttoptr` takes, if it has the same type.
+fn round_trip(cast: Value) -> Option<Value> {
+    let source = |of: Value, opcode| (of.opcode() == opcode).then(|| of.operand(0));
+    let pointer = source(cast.operand(0), Opcode::PtrToInt)?;
+    Some(source(pointer, Opcode::AddrSpaceCast).unwrap_or(pointer)).filter(|it| it.type_of() == cast.type_of())
+}
+
+pub(super) fn replace(old: Value, new: Value) {
+    old.replace_uses(new);
+    old.erase();
 }
 
 /// Replaces an instruction that SPIR-V lacks, or would say less about, with an equal one.
@@ -75,8 +101,8 @@ fn simplify(module: &Module<'_>, old: Value) {
         Opcode::Mul if is_bool => binary(Opcode::And),
         // The driver's compiler follows an index through `add`, and is not told of `disjoint`.
         Opcode::Or if !is_bool && old.is_disjoint() => binary(Opcode::Add),
+        Opcode::IntToPtr if let Some(pointer) = round_trip(old) => pointer,
         _ => return,
     };
-    old.replace_uses(new);
-    old.erase();
+    replace(old, new);
 }
