@@ -18,6 +18,7 @@ macro_rules! refuse {
 #[track_caller]
 pub const fn all(layout: &Layout<'_>, targets: &[Target]) {
     kernel(layout);
+    images(layout, targets);
     workgroup(layout.frame.workgroup);
     each!(index in 0, layout.signature.params.len() => {
         let Param { hint, short_lengths, same_length, shape, .. } = layout.signature.params[index];
@@ -53,6 +54,24 @@ pub const fn kernel(layout: &Layout<'_>) {
             push(": put large data in a buffer and take it as `&[T]`")
         );
     }
+}
+
+/// Checks that each of `targets` has images, if the kernel takes any.
+#[track_caller]
+pub const fn images(layout: &Layout<'_>, targets: &[Target]) {
+    if !layout.has_images() {
+        return;
+    }
+    each!(at in 0, targets.len() => {
+        if !targets[at].has_images() {
+            refuse!(
+                push(targets[at].name()),
+                push(" has no images or samplers: write `#[kernel(images)]` to build this kernel only for the CPU and the targets that have them")
+            );
+        }
+    });
+    // It refuses one that is not aligned.
+    crate::intel::Parameters::of(layout);
 }
 
 /// Checks a constant workgroup size.

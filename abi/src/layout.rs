@@ -132,6 +132,16 @@ impl<'a> Layout<'a> {
         self.slots.split_at(first).1.split_at(self.signature.params[param].shape.leaves).0
     }
 
+    /// Whether an argument holds an image or a sampler.
+    pub const fn has_images(&self) -> bool {
+        each!(index in 0, self.signature.params.len() => {
+            if self.signature.params[index].shape.images {
+                return true;
+            }
+        });
+        false
+    }
+
     /// Whether the launcher packs `value`.
     #[inline(always)]
     pub const fn has(&self, value: LaunchValue) -> bool {

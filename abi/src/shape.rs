@@ -128,6 +128,8 @@ pub struct Shape<'a> {
     /// A hash of every size and offset in it, and in the elements that it points to.
     pub fingerprint: u64,
     pub(crate) points: bool,
+    /// It holds an image or a sampler.
+    pub(crate) images: bool,
     pub(crate) c_size: usize,
     pub(crate) c_align: usize,
     /// Its memory image is also its C layout.
@@ -161,6 +163,7 @@ impl<'a> Shape<'a> {
             niche: None,
             fingerprint: mix(mix(0, size as u64), align as u64),
             points: false,
+            images: false,
             c_size: size,
             c_align: align,
             c_image: true,
@@ -178,6 +181,7 @@ impl<'a> Shape<'a> {
             niche: if matches!(leaf, Leaf::NonZero | Leaf::Buffer) { Some(0) } else { None },
             fingerprint: mix_name(mix(shape.fingerprint, leaf as u64), name),
             points: matches!(leaf, Leaf::Pointer | Leaf::Buffer),
+            images: leaf.is_for_images(),
             ..shape
         }
     }
@@ -248,6 +252,7 @@ impl<'a> Shape<'a> {
             self.flat &= shape.flat;
             self.dense &= shape.dense;
             self.points |= shape.points;
+            self.images |= shape.images;
             self.c_image &= shape.c_image && c_offset == offset;
             self.fingerprint =
                 mix_name(mix(mix(self.fingerprint, shape.fingerprint), offset as u64), name);

@@ -35,7 +35,7 @@ pub struct Chip {
     pub common: bool,
     /// How an Intel chip gets its arguments.
     pub xe: Option<&'static Xe>,
-    /// Work-items in a wave, or zero if the driver chooses.
+    /// Work-items in a wave.
     pub wave_size: usize,
     /// The most registers that the dispatcher fills, preloaded ones included.
     pub user_sgprs: usize,
@@ -132,7 +132,7 @@ const NVIDIA: Chip = Chip {
     ..GFX10
 };
 
-const SPIRV: Chip = Chip { name: "spirv", family: Family::Spirv, wave_size: 0, ..NVIDIA };
+const SPIRV: Chip = Chip { name: "spirv", family: Family::Spirv, wave_size: 16, ..NVIDIA };
 
 const fn xe(name: &'static str, xe: &'static Xe, simd: usize) -> Chip {
     Chip { name, xe: Some(xe), wave_size: simd, ..SPIRV }
@@ -212,7 +212,8 @@ targets! {
     Sm100 = Chip { name: "sm_100", ..NVIDIA },
     /// RTX 50, and later.
     Sm120 = Chip { name: "sm_120", ..NVIDIA },
-    /// Any OpenCL device that takes SPIR-V. Its driver chooses the SIMD width.
+    /// Any OpenCL device that takes SPIR-V. Its driver chooses the SIMD width, unless the
+    /// kernel uses waves, which then have 16 items.
     Spirv = SPIRV,
     /// Iris Xe and UHD Graphics 7xx, at SIMD 16.
     XeLp = xe("xe-lp", &Xe::LP, 16),
@@ -243,6 +244,14 @@ impl Target {
     /// Its kind.
     pub const fn family(self) -> Family {
         self.chip().family
+    }
+
+    /// Whether kernels for it can take images and samplers.
+    pub const fn has_images(self) -> bool {
+        match self.chip().xe {
+            Some(xe) => xe.surfaces,
+            None => matches!(self.family(), Family::Spirv),
+        }
     }
 
     /// An NVIDIA target's compute capability, such as 90.

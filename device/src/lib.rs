@@ -9,6 +9,7 @@ mod builtin;
 mod device_slice;
 mod each;
 pub mod gpu;
+mod image;
 mod kernel;
 mod packer;
 mod unpacker;
@@ -17,6 +18,7 @@ pub use api::*;
 pub use arg::Checked;
 pub use builtin::BuiltinParam;
 pub use device_slice::RawSlice;
+pub use image::{Format, ImageShape, RawImage};
 pub use kernel::{Dimensions, Kernel, Planned, fixed_workgroup};
 pub use packer::{Access, Mismatch, Packer, Segment};
 pub use unpacker::{Item, Unpacker};
@@ -29,6 +31,7 @@ pub mod prelude {
         ScratchSize, WaveSize, WorkgroupCount, WorkgroupId, WorkgroupSize,
     };
     pub use crate::each::Each;
+    pub use crate::image::{Edge, Filter, Image, OutputImage, Sampler};
 }
 
 /// What the root of `kernarg` has of this crate.
@@ -36,5 +39,6 @@ pub mod api {
     #[cfg(feature = "bytemuck")]
     pub use crate::arg::PodArg;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
+    pub use crate::image::{DeviceImage, Texel};
     pub use crate::prelude::*;
 }

@@ -150,6 +150,20 @@ impl<'a> Packer<'a> {
         slot.size == 8 || value as u64 >> (8 * slot.size) == 0
     }
 
+    /// Packs the address of a buffer, or the handle of an image.
+    ///
+    /// # Safety
+    ///
+    /// That is the next leaf, and another of the same value follows it.
+    #[inline(always)]
+    pub(crate) unsafe fn address(&mut self, buffer: RawSlice, access: Access) {
+        if !(self.admit)(buffer, access) {
+            self.refuse(Mismatch::OtherDevice { leaf: self.next + 1 });
+        }
+        // SAFETY: the caller vouches for the leaf.
+        unsafe { self.value(buffer.address) };
+    }
+
     /// Packs a buffer's address and length.
     ///
     /// # Safety
@@ -158,11 +172,8 @@ impl<'a> Packer<'a> {
     #[inline(always)]
     pub(crate) unsafe fn buffer(&mut self, buffer: RawSlice, access: Access) {
         let (leaf, len) = (self.next + 1, buffer.len);
-        if !(self.admit)(buffer, access) {
-            self.refuse(Mismatch::OtherDevice { leaf });
-        }
         // SAFETY: the caller vouches for the leaf.
-        unsafe { self.value(buffer.address) };
+        unsafe { self.address(buffer, access) };
         let slot = self.advance();
         let (other_leaf, other_len) = if slot.leader == LaunchValue::Items.leaf() {
             *self.items.get_or_insert((leaf, len))

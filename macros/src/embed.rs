@@ -50,7 +50,7 @@ fn target_path(target: Target) -> TokenStream {
 
 impl Instance<'_> {
     /// Items that define `static __KERNARG_CODE`.
-    pub fn code(&self, targets: &[Target]) -> TokenStream {
+    pub fn code(&self) -> TokenStream {
         let start = self.span.start();
         let identity =
             (self.source, self.ty.to_token_stream().to_string(), start.line, start.column);
@@ -70,7 +70,7 @@ impl Instance<'_> {
             };
         }
         static BUILD: OnceLock<Build> = OnceLock::new();
-        let code = match BUILD.get_or_init(|| compiler::build(targets)) {
+        let code = match BUILD.get_or_init(|| compiler::build(&compiler::configured_targets().unwrap_or_default())) {
             Build::Skipped(reason) => absent(reason),
             Build::Failed(error) => self.fail_late(error),
             Build::Done(kernels) => {
@@ -100,7 +100,7 @@ impl Instance<'_> {
 
     /// The same, in a block that registers the code for an instance of a generic kernel.
     pub fn registered(&self, targets: &[Target]) -> TokenStream {
-        let (ty, code, list) = (self.checked(), self.code(targets), target_list(targets));
+        let (ty, code, list) = (self.checked(), self.code(), target_list(targets));
         let check = quote_spanned!(self.span=> ::kernarg::__private::check::all(::kernarg::__private::Planned::<#ty>::LAYOUT, #list));
         quote! {
             const _: () = {

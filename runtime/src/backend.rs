@@ -7,7 +7,7 @@ use crate::geometry::Geometry;
 use crate::order::Mailbox;
 use crate::record::KernelRecord;
 use crate::{Info, Result};
-use kernarg_device::Segment;
+use kernarg_device::{ImageShape, Segment};
 use std::alloc::Layout;
 use std::ffi::c_void;
 use std::ptr::NonNull;
@@ -39,6 +39,8 @@ pub(crate) enum Place {
     Pinned,
     /// The host's ordinary memory.
     Paged,
+    /// A texture, which is copied only whole, and to or from ordinary memory.
+    Image(ImageShape),
 }
 
 /// What a stream can do besides launching. No range is empty.

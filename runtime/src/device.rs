@@ -30,7 +30,7 @@ pub struct Info {
     pub memory: Option<usize>,
     /// Compute units, multiprocessors or threads.
     pub compute_units: usize,
-    /// Work-items in a wave, or zero if the driver chooses for each kernel.
+    /// Work-items in a wave.
     pub wave_size: usize,
     /// The most work-items in a workgroup.
     pub max_workgroup: usize,

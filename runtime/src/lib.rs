@@ -44,6 +44,7 @@ mod prepared;
 mod record;
 mod stream;
 mod tensor;
+mod texture;
 
 pub use buffer::{Buffer, Pinned};
 pub use device::{Device, Info};
@@ -58,10 +59,11 @@ pub use kernarg_macros::{KernelArg, instantiate, kernel};
 pub use prepared::Prepared;
 pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
+pub use texture::Texture;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor};
+    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor, Texture};
     pub use kernarg_device::prelude::*;
     pub use kernarg_macros::{KernelArg, kernel};
 }

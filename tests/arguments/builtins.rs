@@ -55,7 +55,7 @@ fn lanes(lane: LaneId, wave: WaveSize, mut out: Each<(usize, usize)>) {
 fn lanes_count_through_each_wave() {
     let seen = outputs(200, lanes::launch);
     let wave = seen[0].1;
-    assert!([1, 32, 64].contains(&wave), "{wave}");
+    assert!([1, 16, 32, 64].contains(&wave), "{wave}");
     assert_eq!(seen, (0..200).map(|item| (item % wave, wave)).collect::<Vec<_>>());
 }
 

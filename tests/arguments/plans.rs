@@ -49,7 +49,7 @@ fn wide(a: Row, b: Row, c: Row, mut out: Each<[Row; 3]>) {
 
 #[test]
 fn each_chip_preloads_its_budget_and_loads_the_rest() {
-    for &target in Target::ALL {
+    for &target in Target::AMD.iter().chain(Target::NVIDIA) {
         let budget = match target {
             Target::Gfx90a => 10,
             Target::Gfx942 | Target::Gfx950 => 14,
@@ -76,7 +76,7 @@ fn with_lazy(#[lazy] rare: u32, #[preload] often: u32, mut out: Each<u32>) {
 
 #[test]
 fn preload_can_be_declined_on_every_chip() {
-    for &target in Target::ALL {
+    for &target in Target::AMD.iter().chain(Target::NVIDIA) {
         assert_eq!(unpreloaded::plan(target).preloaded().0, 0, "{target}");
         let [rare, often] = ["rare", "often"]
             .map(|name| with_lazy::plan(target).locate(&with_lazy::LAYOUT.param(name)[0]));

@@ -101,9 +101,9 @@ pub(crate) const fn locate_input(target: Target, input: Input) -> Location {
         }
         (Input::WorkgroupId(_) | Input::ClusterId(_), None) => Location::Computed("WorkgroupId"),
         (Input::LaneId, _) => Location::Computed("SubgroupLocalInvocationId"),
-        (Input::WaveSize, Some(_)) => Location::Constant(simd),
-        (Input::WaveSize, None) => Location::Computed("SubgroupMaxSize"),
-        (Input::DispatchId | Input::DispatchPtr | Input::QueuePtr | Input::ScratchSize, _) => {
+        (Input::WaveSize, _) => Location::Constant(simd),
+        (Input::DispatchId, _) => Location::Computed("a last parameter"),
+        (Input::DispatchPtr | Input::QueuePtr | Input::ScratchSize, _) => {
             Location::Constant(0)
         }
     }

@@ -6,26 +6,36 @@ use crate::generate::Kernel;
 use crate::ir::{self, BODY};
 use crate::llvm::{Builder, Module, Opcode, Value};
 use kernarg_abi::intel::{Parameter, PatchKind};
-use kernarg_abi::{Target, Workgroup};
+use kernarg_abi::{Input, Target, Workgroup};
 
 /// Starts the name of each global through which a kernel reports.
 const REPORTS: &str = "kernarg.";
+/// Parts of the names of the provided functions that have to do with waves.
+const WAVE_HOOKS: [&str; 2] = ["lane", "wave"];
 /// With a parameter's index, names a function that stands for it until everything is inlined.
 pub(super) const PARAMETER: &str = "kernarg.parameter.";
 
-/// A kernel's entry. Its parameters are the planned ones, and then an address for each kind of
-/// report: a module global would take a second kernel to set.
+/// A kernel's entry. After the planned parameters come the launch's number if it asks for that, and
+/// an address for each kind of report: a module global would take a second kernel to set.
 pub(super) struct Entry<'k> {
     kernel: &'k Kernel,
     target: Target,
     parameters: Vec<Parameter>,
     reports: String,
+    /// The code depends on the width of a wave.
+    has_waves: bool,
 }
 
 impl<'k> Entry<'k> {
-    pub fn new(kernel: &'k Kernel, target: Target) -> Self {
+    pub fn new(body: &Module<'_>, kernel: &'k Kernel, target: Target) -> Self {
+        let has_waves = body.functions().any(|it| WAVE_HOOKS.iter().any(|hook| it.name().contains(hook)));
         let parameters = kernel.parameters.iter().collect();
-        Self { kernel, target, parameters, reports: ir::reports(kernel, REPORTS) }
+        Self { kernel, target, parameters, reports: ir::reports(kernel, REPORTS), has_waves }
+    }
+
+    /// The parameters that are not addresses for reports.
+    fn count(&self) -> usize {
+        self.parameters.len() + usize::from(self.kernel.frame.inputs.has(Input::DispatchId))
     }
 
     pub fn module(&self) -> String {
@@ -39,11 +49,11 @@ impl<'k> Entry<'k> {
 
     /// Gives the inlined code the parameters that it could not name.
     pub fn bind(&self, module: &Module<'_>, function: Value) {
-        for index in 0..self.parameters.len() {
+        for index in 0..self.count() {
             let calls = module.function(&format!("{PARAMETER}{index}")).map(Value::calls);
             calls.into_iter().flatten().for_each(|call| replace(call, function.param(index as u32)));
         }
-        for (name, index) in self.mailboxes().zip(self.parameters.len() as u32..) {
+        for (name, index) in self.mailboxes().zip(self.count() as u32..) {
             let Some(global) = module.globals().find(|global| global.name() == name) else { continue };
             for load in global.users() {
                 let (builder, pointer) = (Builder::before(module.context, load), module.context.pointer(GLOBAL_SPACE));
@@ -59,9 +69,8 @@ impl<'k> Entry<'k> {
         for name in [LOCAL_ID, WORKGROUP_ID] {
             ir += &format!("declare i64 @{name}(i32) {PURE}\n");
         }
-        for name in [LANE_ID, WAVE_SIZE] {
-            ir += &format!("declare i32 @{name}() {PURE}\n");
-        }
+        let number = format!("i64 @{PARAMETER}{}()", self.parameters.len());
+        ir += &format!("declare i32 @{LANE_ID}() {PURE}\ndeclare {number}\n");
         let mut define = |result: &str, name: &str, steps: &str| {
             ir += &format!("define {result} @__kernarg_{name} {{\n{steps}\nret {result} %value\n}}\n");
         };
@@ -80,13 +89,10 @@ impl<'k> Entry<'k> {
         for name in ["dispatch_ptr()", "queue_ptr()"] {
             define("ptr", name, "%value = inttoptr i64 0 to ptr");
         }
-        define("i64", "dispatch_id()", "%value = add i64 0, 0");
+        define("i64", "dispatch_id()", &format!("%value = call {number}"));
         define("i32", "scratch_size()", "%value = add i32 0, 0");
         define("i32", "lane_id()", &format!("%value = call i32 @{LANE_ID}()"));
-        define("i32", "wave_size()", &match self.target.chip().wave_size {
-            0 => format!("%value = call i32 @{WAVE_SIZE}()"),
-            simd => format!("%value = add i32 0, {simd}"),
-        });
+        define("i32", "wave_size()", &format!("%value = add i32 0, {}", self.target.chip().wave_size));
         ir
     }
 
@@ -110,12 +116,13 @@ impl<'k> Entry<'k> {
   store {stored}, ptr addrspace(5) %at{index}\n"
             );
         }
-        params.extend(self.mailboxes().map(|_| "i64".to_owned()));
+        params.resize(self.count() + self.mailboxes().count(), "i64".into());
         let mut required = String::new();
         if let Workgroup::Fixed { size: [x, y, z], .. } = self.kernel.frame.workgroup {
             required += &format!("!reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}");
         }
-        if let simd @ 1.. = self.target.chip().wave_size {
+        if self.has_waves || self.target != Target::Spirv {
+            let simd = self.target.chip().wave_size;
             required += &format!(" !intel_reqd_sub_group_size !{{i32 {simd}}}");
         }
         format!(
@@ -138,4 +145,3 @@ const PURE: &str = "memory(none) nounwind willreturn nosync";
 const LOCAL_ID: &str = "_Z32__spirv_BuiltInLocalInvocationIdi";
 const WORKGROUP_ID: &str = "_Z26__spirv_BuiltInWorkgroupIdi";
 const LANE_ID: &str = "_Z40__spirv_BuiltInSubgroupLocalInvocationIdv";
-const WAVE_SIZE: &str = "_Z30__spirv_BuiltInSubgroupMaxSizev";

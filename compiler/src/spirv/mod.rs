@@ -38,7 +38,7 @@ fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
 }
 
 fn compile(module: Module<'_>, kernel: &Kernel, target: Target, _: &Toolchain) -> Result<Vec<u8>> {
-    let (machine, entry) = (machine()?, entry::Entry::new(kernel, target));
+    let (machine, entry) = (machine()?, entry::Entry::new(&module, kernel, target));
     let function = kernel.enclose(&module, &entry.module(), &machine)?;
     module.run_passes("always-inline,globaldce", Some(&machine))?;
     entry.bind(&module, function);

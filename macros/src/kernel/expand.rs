@@ -47,7 +47,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
     } else {
         let code = Instance { ty: &parse_quote!(#name), source, span: name.span(), assembly }
-            .code(targets);
+            .code();
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
     let (list, safety) = (embed::target_list(targets), safety(kernel));
@@ -203,6 +203,7 @@ fn checks(kernel: &Kernel, targets: &[Target]) -> TokenStream {
         quote!(const _: () = #path #call;)
     };
     let mut checks = check(name, "kernel", layout.clone());
+    checks.extend(check(name, "images", quote!(#layout, #targets)));
     if let Some(Workgroup::Fixed(size)) = &kernel.options.workgroup {
         checks.extend(check(size, "workgroup", quote!(#layout.frame.workgroup)));
     }

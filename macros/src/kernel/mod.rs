@@ -42,7 +42,8 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let kernel = model::Kernel::new(options, function, has_body, &mut errors);
     validate::kernel(&kernel, &mut errors);
-    let targets = embed::targets(&mut errors);
+    let mut targets = embed::targets(&mut errors);
+    targets.retain(|target| target.has_images() || !kernel.options.images);
     if errors.is_empty() {
         expand::kernel(&kernel, &source, &targets)
     } else {

@@ -15,6 +15,8 @@ pub(super) struct Options {
     pub layout: Layout,
     pub preload: Option<bool>,
     pub len: Option<ShortLengths>,
+    /// Skips the targets that have no images.
+    pub images: bool,
     pub instances: Option<Instances>,
     /// With the kernel's name in its file, if that is not the function's.
     pub foreign: Option<Override<String>>,

@@ -90,6 +90,9 @@ impl<V: Vendor> Backend for Gpu<V> {
     }
 
     fn allocate(&self, layout: Layout, place: Place) -> Result<NonNull<u8>> {
+        if let Place::Image(_) = place {
+            return Err(Error::Device(format!("{} has no textures: only the CPU and OpenCL do", V::NAME)));
+        }
         if layout.align() > ALIGNMENT {
             return Err(Error::Device(format!(
                 "a GPU aligns a buffer to {ALIGNMENT} bytes, and its elements need {}",

@@ -2,14 +2,14 @@
 
 use super::function::Function;
 use super::unified::outcome;
-use super::{OpenCl, failed};
+use super::{OpenCl, failed, images};
 use crate::backend::{Backend, Command, Handle, Loaded, Object, Place};
 use crate::geometry::Geometry;
 use crate::record::KernelRecord;
 use crate::{Error, Info, Result};
 use cl3::types::cl_event;
 use cl3::{command_queue as queue, event};
-use kernarg_device::Segment;
+use kernarg_device::{Access, Segment};
 use std::alloc::Layout;
 use std::ptr::{NonNull, null, null_mut};
 use std::time::Duration;
@@ -44,15 +44,22 @@ impl Backend for OpenCl {
         let memory = unsafe {
             match place {
                 Place::Device => (self.memory.allocate)(context, self.device.0, null(), bytes, align, &mut status),
+                Place::Image(shape) => self.create_image(shape)?,
                 _ => (self.memory.allocate_host)(context, null(), bytes, align, &mut status),
             }
         };
         NonNull::new(memory.cast()).ok_or(status).map_err(failed(format_args!("allocating {bytes} bytes")))
     }
 
-    unsafe fn free(&self, memory: NonNull<u8>, _: Layout, _: Place) {
+    unsafe fn free(&self, memory: NonNull<u8>, _: Layout, place: Place) {
+        let memory = memory.as_ptr().cast();
         // SAFETY: the caller vouches for the memory. If this fails, so will the next call.
-        let _ = self.context().map(|context| unsafe { (self.memory.free)(context, memory.as_ptr().cast()) });
+        let _ = self.context().map(|context| unsafe {
+            match place {
+                Place::Image(_) => cl3::memory::release_mem_object(memory),
+                _ => outcome((self.memory.free)(context, memory)),
+            }
+        });
     }
 
     fn load(&self, kernel: &'static KernelRecord) -> Result<Loaded> {
@@ -75,6 +82,12 @@ impl Backend for OpenCl {
         // SAFETY: the caller vouches for the handles and the ranges.
         unsafe {
             match command {
+                Command::Copy { from: (Place::Image(shape), image), to, .. } => {
+                    images::copy(Handle(stream), (image, shape), Access::Read, to.1)
+                }
+                Command::Copy { from, to: (Place::Image(shape), image), .. } => {
+                    images::copy(Handle(stream), (image, shape), Access::Write, from.1)
+                }
                 Command::Copy { from, to, bytes } => {
                     // The caller may reuse ordinary memory as soon as this returns.
                     let blocks = u32::from(from.0 == Place::Paged || to.0 == Place::Paged);

@@ -15,23 +15,40 @@ use kernarg_device::Segment;
 use std::ffi::{CString, c_void};
 use std::ptr::{self, null, null_mut};
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::alloc::Layout;
+use kernarg_abi::Input;
+use super::images::Sampling;
+
+/// Nothing is allocated in the first page of addresses.
+const PAGE_BYTES: usize = 4096;
 
 /// What a function's handle points to.
 pub(super) struct Function {
     /// A kernel holds its arguments from when they are set until it is queued.
     kernel: Mutex<Handle>,
     parameters: Vec<Parameter>,
+    /// The launch's number follows the planned parameters.
+    is_numbered: bool,
+    sampling: Option<Sampling>,
+    /// Memory that stands for a buffer without bytes.
+    spare: Handle,
 }
 
 /// # Safety
 ///
 /// `T` is the type of the kernel's parameter, and no other thread uses the kernel.
-pub(super) unsafe fn set<T>(kernel: cl_kernel, index: u32, value: T) -> Result<(), i32> {
+unsafe fn set<T>(kernel: cl_kernel, index: u32, value: T) -> Result<(), i32> {
     // SAFETY: the driver copies the value.
     unsafe { cl::set_kernel_arg(kernel, index, size_of::<T>(), (&raw const value).cast()) }
 }
 
 impl OpenCl {
+    fn spare(&self) -> Result<Handle> {
+        let allocate = || Ok(Handle(self.allocate(Layout::new::<u8>(), Place::Device)?.as_ptr().cast()));
+        self.spare.get_or_init(allocate).clone()
+    }
+
     fn program(&self, kernel: &KernelRecord, object: &'static [u8]) -> Result<Handle> {
         let key = object.as_ptr().addr();
         if let Some(&known) = lock(&self.programs).get(&key) {
@@ -71,16 +88,20 @@ impl Function {
             unsafe { cl::set_kernel_exec_info(raw, memory, 4, ptr::from_ref(&1_u32).cast()) }.map_err(failed(&doing))?;
         }
         let parameters: Vec<_> = Parameters::of(kernel.layout).iter().collect();
-        let mailboxes = Mailbox::topics(&built).zip(parameters.len() as u32..).map(|(topic, index)| {
+        let is_numbered = kernel.layout.frame.inputs.has(Input::DispatchId);
+        let has_images = parameters.iter().any(|parameter| parameter.kind >= PatchKind::Image);
+        let (sampling, spare) = (has_images.then(|| device.sampling()).transpose()?, device.spare()?);
+        let first = parameters.len() as u32 + u32::from(is_numbered);
+        let mailboxes = Mailbox::topics(&built).zip(first..).map(|(topic, index)| {
             let memory = device.allocate(topic.layout, Place::Pinned)?;
-            // SAFETY: an address for each topic follows the planned parameters. It is never freed.
+            // SAFETY: an address for each topic comes last. It is never freed.
             unsafe {
                 set(raw, index, memory).map_err(failed(&doing))?;
                 Ok(Mailbox::new(topic, kernel, memory))
             }
         });
         let mailboxes = mailboxes.collect::<Result<_>>()?;
-        let function = Box::new(Self { kernel: Mutex::new(Handle(raw)), parameters });
+        let function = Box::new(Self { kernel: Mutex::new(Handle(raw)), parameters, is_numbered, sampling, spare });
         Ok(Loaded { function: Handle(Box::into_raw(function).cast()), mailboxes })
     }
 
@@ -99,9 +120,7 @@ impl Function {
         let size: [usize; 3] = std::array::from_fn(|axis| geometry.count[axis] * geometry.workgroup[axis]);
         // SAFETY: the parameters lie within the segment, and the lock keeps other threads away.
         let queued = unsafe {
-            let mut parameters = self.parameters.iter().zip(0..);
-            parameters
-                .try_for_each(|(&parameter, index)| device.pass(raw.0, index, parameter, segment))
+            self.set_arguments(device, raw.0, segment)
                 .and_then(|()| {
                     let (size, workgroup) = (size.as_ptr(), geometry.workgroup.as_ptr());
                     forget(queue::enqueue_nd_range_kernel(stream.0, raw.0, 3, null(), size, workgroup, 0, null()))
@@ -121,20 +140,33 @@ impl Function {
             }
         })
     }
-}
 
-impl OpenCl {
     /// # Safety
     ///
-    /// The parameter and the segment are the kernel's, and no other thread uses that.
-    unsafe fn pass(&self, kernel: cl_kernel, index: u32, parameter: Parameter, segment: &Segment) -> Result<(), i32> {
-        // SAFETY: the caller vouches for all of it.
+    /// The segment is the kernel's, and no other thread uses that.
+    unsafe fn set_arguments(&self, device: &OpenCl, kernel: cl_kernel, segment: &Segment) -> Result<(), i32> {
+        // SAFETY: each parameter lies within the segment, and has the type that its kind says.
         unsafe {
-            let bytes = segment.as_ptr().add(parameter.source);
-            match parameter.kind {
-                PatchKind::Buffer => outcome((self.memory.set_pointer)(kernel, index, *bytes.cast::<*const c_void>())),
-                kind => cl::set_kernel_arg(kernel, index, kind.payload_bytes(), bytes.cast()),
+            for (&Parameter { kind, source }, index) in self.parameters.iter().zip(0..) {
+                let bytes = segment.as_ptr().add(source);
+                let handle = || *bytes.cast::<*mut c_void>();
+                match (kind, self.sampling) {
+                    (PatchKind::Buffer, _) => {
+                        // A driver may refuse the address of a buffer without bytes, which is its alignment.
+                        let is_dangling = (1..=PAGE_BYTES).contains(&handle().addr());
+                        let address = if is_dangling { self.spare.0 } else { handle() };
+                        outcome((device.memory.set_pointer)(kernel, index, address))
+                    }
+                    (PatchKind::Sampler, Some(it)) => set(kernel, index, it.samplers[handle().addr()]),
+                    (PatchKind::Image | PatchKind::OutputImage, Some(it)) if handle().is_null() => set(kernel, index, it.blank),
+                    (PatchKind::Dword, _) => set(kernel, index, *bytes.cast::<u32>()),
+                    _ => set(kernel, index, handle()),
+                }?;
+            }
+            if self.is_numbered {
+                set(kernel, self.parameters.len() as u32, device.dispatches.fetch_add(1, Relaxed))?;
             }
         }
+        Ok(())
     }
 }

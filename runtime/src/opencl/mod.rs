@@ -13,6 +13,7 @@ use cl3::types::{cl_context, cl_device_info};
 use kernarg_abi::MAX_WORKGROUP;
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, OnceLock};
 use unified::Unified;
 
@@ -26,6 +27,10 @@ struct OpenCl {
     rounds_correctly: bool,
     /// Made at the first use.
     context: OnceLock<Result<Handle>>,
+    spare: OnceLock<Result<Handle>>,
+    sampling: OnceLock<Result<images::Sampling>>,
+    /// The launches so far, of kernels that ask for their number.
+    dispatches: AtomicU64,
     /// Programs by the address of their code, so that each is compiled once.
     programs: Mutex<HashMap<usize, Handle>>,
 }
@@ -123,6 +128,9 @@ impl OpenCl {
             max_parameters: facts.number(query::CL_DEVICE_MAX_PARAMETER_SIZE) as usize,
             rounds_correctly: floats & query::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
             context: OnceLock::new(),
+            spare: OnceLock::new(),
+            sampling: OnceLock::new(),
+            dispatches: AtomicU64::new(0),
             programs: Mutex::default(),
         })
     }
