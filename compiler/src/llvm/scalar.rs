@@ -63,6 +63,10 @@ impl Builder {
         call!(LLVMBuildIntCast2(self.0 => BuilderRef, value => Value, to => Type, Bool(0) => Bool, UNNAMED => Name) -> Value)
     }
 
+    pub fn freeze(&self, value: Value) -> Value {
+        call!(LLVMBuildFreeze(self.0 => BuilderRef, value => Value, UNNAMED => Name) -> Value)
+    }
+
     pub fn test(&self, predicate: Predicate, left: Value, right: Value) -> Value {
         call!(LLVMBuildICmp(self.0 => BuilderRef, predicate => Predicate, left => Value, right => Value, UNNAMED => Name) -> Value)
     }

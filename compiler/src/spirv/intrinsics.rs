@@ -111,8 +111,9 @@ fn integer(operation: &str, bits: u32) -> Option<String> {
         "fshl" | "fshr" => {
             let [main, other] = if operation == "fshl" { ["shl $T %a", "lshr $T"] } else { ["lshr $T %b", "shl $T"] };
             format!(
-                "%by = urem $T %c, $N\n%rest = sub $T {}, %by\n%main = {main}, %by
+                "%by = {}\n%rest = sub $T {}, %by\n%main = {main}, %by
                 %once = {other} {}, 1\n%other = {other} %once, %rest\n%value = or $T %main, %other",
+                if bits.is_power_of_two() { format!("and $T %c, {}", bits - 1) } else { "urem $T %c, $N".into() },
                 bits - 1,
                 if operation == "fshl" { "%b" } else { "%a" }
             )

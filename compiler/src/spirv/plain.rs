@@ -12,6 +12,7 @@ const TIDY: &str = "function(instsimplify,early-cse,adce,unreachableblockelim),g
 pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Result<()> {
     let run = |passes| module.run_passes(passes, Some(machine));
     loop {
+        kernel.instructions().for_each(|instruction| hide_divisor(module, instruction));
         run(EXPAND)?;
         kernel.instructions().for_each(|instruction| open_vector_cast(module, instruction));
         run("function(scalarizer<load-store>,lower-switch)")?;
@@ -26,6 +27,14 @@ pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Re
     run(TIDY)?;
     kernel.instructions().for_each(|instruction| simplify(module, instruction));
     run("function(adce),globaldce")
+}
+
+/// LLVM does not expand a wide division by a power of two, unless it cannot see that.
+fn hide_divisor(module: &Module<'_>, old: Value) {
+    let is_division = [Opcode::UDiv, Opcode::SDiv, Opcode::URem, Opcode::SRem].contains(&old.opcode());
+    if is_division && old.type_of().bits() > Some(64) && old.operand(1).as_constant().is_some() {
+        old.set_operand(1, Builder::before(module.context, old).freeze(old.operand(1)));
+    }
 }
 
 /// Rewrites a `bitcast` to or from a vector lane by lane, which the scalarizer would not.
