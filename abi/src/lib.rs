@@ -40,6 +40,7 @@ mod load;
 mod location;
 mod place;
 mod plan;
+pub mod print;
 mod prologue;
 mod rank;
 pub mod registers;

@@ -10,6 +10,7 @@ pub(crate) struct Kernel {
     pub frame: Frame,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
+    pub prints: bool,
 }
 
 /// How one family's code is made.
@@ -35,7 +36,7 @@ pub(crate) fn code(
     toolchain: &Toolchain,
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
-    let mut kernel = Kernel { symbol: symbol(name), frame, faults: Vec::new() };
+    let mut kernel = Kernel { symbol: symbol(name), frame, faults: Vec::new(), prints: false };
     let families = targets.chunk_by(|a, b| a.family() == b.family());
     at_stage("while optimising it")?;
     let bodies = families.clone().map(|targets| {

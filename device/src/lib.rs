@@ -11,6 +11,7 @@ mod each;
 pub mod gpu;
 mod kernel;
 mod packer;
+pub mod print;
 mod unpacker;
 
 pub use api::*;

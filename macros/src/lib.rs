@@ -8,6 +8,7 @@ mod embed;
 mod errors;
 mod generics;
 mod kernel;
+mod print;
 mod types;
 
 use proc_macro::TokenStream;
@@ -50,6 +51,15 @@ pub fn derive_kernel_arg(item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn instantiate(kernels: TokenStream) -> TokenStream {
     embed::instantiate(kernels.into()).into()
+}
+
+/// Prints a line from a kernel's body, as `std::println!` would: `kernarg::println!("{i}: {:.2}", x[i])`.
+///
+/// It takes up to 15 numbers, `bool`s, `char`s or pointers. The CPU prints at once. A GPU's lines
+/// appear at the next wait or read, and those past 4096 are dropped and counted.
+#[proc_macro]
+pub fn println(line: TokenStream) -> TokenStream {
+    print::println(line.into()).into()
 }
 
 /// Generates code, when the compiler runs rustc as its worker.

@@ -37,6 +37,7 @@ mod grid;
 mod launch;
 mod order;
 mod prepared;
+mod print;
 mod record;
 mod stream;
 mod tensor;
@@ -50,8 +51,9 @@ pub use grid::{Extent, Grid};
 pub use kernarg_abi as abi;
 pub use kernarg_abi::{Layout, Plan, Target};
 pub use kernarg_device::api::*;
-pub use kernarg_macros::{KernelArg, instantiate, kernel};
+pub use kernarg_macros::{KernelArg, instantiate, kernel, println};
 pub use prepared::Prepared;
+pub use print::dropped_lines;
 pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
 
@@ -68,6 +70,12 @@ pub mod __private {
     pub use crate::code::{Built, Code, FaultSite, Instance, Launch, Stub};
     pub use crate::launch::launch;
     pub use inventory::submit;
+    /// What `println!` names.
+    pub mod printing {
+        pub use crate::print::{Format, line};
+        pub use kernarg_device::hook::{effect, is_gpu};
+        pub use kernarg_device::print::{Printable, send};
+    }
     pub use kernarg_abi::*;
     pub use kernarg_device::gpu::Export;
     pub use kernarg_device::{

@@ -28,6 +28,7 @@ pub(crate) struct Owner {
 impl Drop for Owner {
     fn drop(&mut self) {
         self.queue.retire();
+        self.queue.hardware.relay_prints();
     }
 }
 

@@ -57,6 +57,7 @@ pub(crate) fn prepare(
     }
     origins.check(module)?;
     retarget::constants(module, constant_space);
+    kernel.prints |= reports::prints(module);
     faults::report(module, body, &panics, &mut kernel.faults);
     Ok(())
 }

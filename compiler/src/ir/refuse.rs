@@ -12,6 +12,7 @@ const LACKS: &[(&str, &str)] = &[
     ("std::thread", "uses threads, which a GPU lacks: launch more work-items instead"),
     ("std::sync", "uses a lock or a channel, which a GPU lacks"),
     ("std::sys::sync", "uses a lock or a channel, which a GPU lacks"),
+    ("std::io::stdio::_print", "prints through the host: write `kernarg::println!`"),
     ("std::io", "does I/O, which a GPU cannot: write results to a buffer"),
     ("std::fs", "does I/O, which a GPU cannot: write results to a buffer"),
     ("core::fmt", "formats text, which a GPU cannot: write values to a buffer"),

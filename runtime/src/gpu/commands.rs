@@ -4,7 +4,7 @@ use super::api::Status;
 use super::{Gpu, Vendor};
 use crate::backend::{Backend, Command, Handle, Loaded, Object, Place};
 use crate::geometry::Geometry;
-use crate::order::Mailbox;
+use crate::order::{Mailbox, Topic};
 use crate::record::KernelRecord;
 use crate::{Error, Info, Result};
 use kernarg_device::Segment;
@@ -41,38 +41,45 @@ impl<V: Vendor> Gpu<V> {
     ///
     /// # Safety
     ///
-    /// The module is new, and was built as `built` says.
+    /// The module is new, and is of `object`.
     unsafe fn connect(
         &self,
         module: Handle,
         kernel: &'static KernelRecord,
-        built: &crate::code::Built,
+        (symbol, object): (&str, &[u8]),
     ) -> Result<Loaded> {
         let (api, doing) = (self.api, about("loading", kernel));
         let c_name = |name: &str| CString::new(name).unwrap_or_default();
         // SAFETY: the compiler gave each of these globals room for an address.
         unsafe {
-            let symbol = c_name(built.symbol);
+            let symbol = c_name(symbol);
             let function =
                 self.get(&doing, |to| (api.module_function)(to, module, symbol.as_ptr()))?;
             self.call(&doing, || self.vendor.allow_all_memory(function, &self.info))?;
-            let mailboxes = Mailbox::topics(built).map(|topic| {
-                let name = c_name(&[V::GLOBAL_PREFIX, topic.name].concat());
+            let mailboxes = topics(V::GLOBAL_PREFIX, object).map(|(topic, name)| {
+                let name = c_name(&name);
                 let global =
                     self.get(&doing, |to| (api.module_global)(to, &mut 0, module, name.as_ptr()))?;
-                let memory = self.allocate(topic.layout, Place::Pinned)?;
+                let memory = self.allocate(topic.layout(), Place::Pinned)?;
                 let (from, to) =
                     ((Place::Paged, (&raw const memory).cast()), (Place::Device, global));
                 self.on_new_stream(|stream| {
                     self.submit(stream, Command::Copy { from, to, bytes: size_of_val(&memory) })?;
                     self.wait(Object::Stream, stream)
                 })
-                .inspect_err(|_| self.free(memory, topic.layout, Place::Pinned))?;
+                .inspect_err(|_| self.free(memory, topic.layout(), Place::Pinned))?;
                 Ok(Mailbox::new(topic, kernel, memory))
             });
             Ok(Loaded { function, mailboxes: mailboxes.collect::<Result<_>>()? })
         }
     }
+}
+
+/// What an object can report, with the names of its globals. To ask HIP for one that is missing
+/// would leave an error for the thread's other libraries to find.
+fn topics(prefix: &str, object: &[u8]) -> impl Iterator<Item = (Topic, String)> {
+    let named = Topic::ALL.map(|topic| (topic, [prefix, topic.name()].concat()));
+    named.into_iter().filter(|(_, name)| object.windows(name.len()).any(|at| at == name.as_bytes()))
 }
 
 #[inline(always)]
@@ -119,7 +126,7 @@ impl<V: Vendor> Backend for Gpu<V> {
         // SAFETY: the compiler made the object, and nothing else has the module.
         unsafe {
             let module = self.get(&doing, |new| (api.module_load)(new, image.as_ptr()))?;
-            self.connect(module, kernel, &built).inspect_err(|_| {
+            self.connect(module, kernel, (built.symbol, object)).inspect_err(|_| {
                 let _ = self.call(&doing, || (api.module_unload)(module));
             })
         }

@@ -87,6 +87,11 @@ impl Hardware {
             .fold(Ok(()), Result::and)
     }
 
+    /// Prints what any thread's kernels have sent so far.
+    pub fn relay_prints(&self) {
+        self.callers().for_each(|caller| caller.state().relay_prints());
+    }
+
     /// Neither allocates nor holds the lock between items.
     fn callers(&self) -> impl Iterator<Item = &'static Caller> {
         (0..).map_while(|index| lock(&self.callers).get(index).copied())

@@ -143,7 +143,8 @@ impl Caller {
     /// Takes in what its kernels have reported.
     pub(super) fn collect(&self) -> MutexGuard<'_, State> {
         let state = self.state();
-        if !state.mailboxes.iter().any(Mailbox::has_mail) {
+        state.relay_prints();
+        if !state.mailboxes.iter().any(Mailbox::has_fault) {
             return state;
         }
         // The kernel may be on any of its streams, and still writing.
@@ -165,7 +166,11 @@ impl State {
     }
 
     pub fn can_fault(&self) -> bool {
-        !self.mailboxes.is_empty()
+        self.mailboxes.iter().any(|mailbox| matches!(mailbox, Mailbox::Fault(..)))
+    }
+
+    pub fn relay_prints(&self) {
+        self.mailboxes.iter().for_each(Mailbox::relay_prints);
     }
 
     /// The fault that its own thread has yet to hear of. Later ones are reported with it.
@@ -177,7 +182,7 @@ impl State {
     }
 
     fn drain(&mut self) {
-        let outcome = self.mailboxes.iter().map(Mailbox::drain).fold(Ok(()), Result::and);
+        let outcome = self.mailboxes.iter().map(Mailbox::take_fault).fold(Ok(()), Result::and);
         let Err(error) = outcome else { return };
         if let Some(fault) = self.untold() {
             return fault.heard.clear();

@@ -1,71 +1,75 @@
 //! Host memory through which a kernel reports, without costing it an argument.
 
 use crate::Result;
-use crate::code::Built;
+use crate::print::{self, Ring};
 use crate::record::KernelRecord;
 use std::alloc::Layout;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 /// One thing that kernels can report.
-#[derive(Debug)]
-pub(crate) struct Topic {
-    /// The end of the name of the module global that holds the mailbox's address.
-    pub name: &'static str,
-    pub layout: Layout,
-    /// Whether a kernel's code has that global.
-    is_in: fn(&Built) -> bool,
-    /// Acts on a mailbox whose first word is not zero, and makes that word zero.
-    drain: fn(&KernelRecord, &[AtomicU32]) -> Result<()>,
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Topic {
+    Fault,
+    Print,
 }
 
-#[repr(C, align(16))]
-struct FaultRecord([u32; 4]);
+impl Topic {
+    pub const ALL: [Self; 2] = [Self::Fault, Self::Print];
 
-static TOPICS: [Topic; 1] = [Topic {
-    name: "fault",
-    layout: Layout::new::<FaultRecord>(),
-    is_in: |built| !built.faults.is_empty(),
-    drain: |kernel, words| {
-        let [x, y, z] = [1, 2, 3].map(|index| words[index].load(SeqCst));
-        Err(kernel.fault([words[0].swap(0, SeqCst), x, y, z]))
-    },
-}];
+    /// The end of the name of the module global that holds the mailbox's address.
+    pub fn name(self) -> &'static str {
+        ["fault", "print"][self as usize]
+    }
+
+    pub fn layout(self) -> Layout {
+        [Layout::new::<FaultRecord>(), Layout::new::<Ring>()][self as usize]
+    }
+}
+
+/// The site's number, or zero, and the work-item's global id.
+#[derive(Debug)]
+#[repr(C, align(16))]
+pub(crate) struct FaultRecord([AtomicU32; 4]);
 
 #[derive(Debug)]
-pub(crate) struct Mailbox {
-    topic: &'static Topic,
-    kernel: &'static KernelRecord,
-    words: &'static [AtomicU32],
+pub(crate) enum Mailbox {
+    Fault(&'static KernelRecord, &'static FaultRecord),
+    Print(&'static KernelRecord, &'static Ring),
 }
 
 impl Mailbox {
-    /// What this code reports.
-    pub fn topics(built: &Built) -> impl Iterator<Item = &'static Topic> {
-        TOPICS.iter().filter(|topic| (topic.is_in)(built))
-    }
-
     /// # Safety
     ///
     /// `memory` has the topic's layout, is the mailbox's alone, and is never freed.
-    pub unsafe fn new(
-        topic: &'static Topic,
-        kernel: &'static KernelRecord,
-        memory: NonNull<u8>,
-    ) -> Self {
-        // SAFETY: the caller vouches for the memory.
-        let words = unsafe {
-            memory.write_bytes(0, topic.layout.size());
-            std::slice::from_raw_parts(memory.as_ptr().cast(), topic.layout.size() / 4)
-        };
-        Self { topic, kernel, words }
+    pub unsafe fn new(topic: Topic, kernel: &'static KernelRecord, memory: NonNull<u8>) -> Self {
+        // SAFETY: the caller vouches for the memory, and both types are only atomics.
+        unsafe {
+            memory.write_bytes(0, topic.layout().size());
+            match topic {
+                Topic::Fault => Self::Fault(kernel, memory.cast().as_ref()),
+                Topic::Print => Self::Print(kernel, memory.cast().as_ref()),
+            }
+        }
     }
 
-    pub(super) fn has_mail(&self) -> bool {
-        self.words[0].load(SeqCst) != 0
+    pub(super) fn relay_prints(&self) {
+        if let Self::Print(kernel, ring) = self {
+            print::relay(kernel.layout.signature.name, ring);
+        }
     }
 
-    pub(super) fn drain(&self) -> Result<()> {
-        if self.has_mail() { (self.topic.drain)(self.kernel, self.words) } else { Ok(()) }
+    pub(super) fn has_fault(&self) -> bool {
+        matches!(self, Self::Fault(_, FaultRecord([site, ..])) if site.load(SeqCst) != 0)
+    }
+
+    pub(super) fn take_fault(&self) -> Result<()> {
+        match self {
+            Self::Fault(kernel, FaultRecord([site, id @ ..])) if self.has_fault() => {
+                let [x, y, z] = id.each_ref().map(|axis| axis.load(SeqCst));
+                Err(kernel.fault([site.swap(0, SeqCst), x, y, z]))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -16,7 +16,7 @@ mod uses;
 
 pub(crate) use batch::{Hear, Ticket, settle};
 pub(crate) use caller::Caller;
-pub(crate) use mailbox::Mailbox;
+pub(crate) use mailbox::{Mailbox, Topic};
 pub(crate) use queue::Queue;
 pub(crate) use uses::{Admission, Uses};
 
