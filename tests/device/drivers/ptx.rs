@@ -50,9 +50,7 @@ fn an_input_is_read_from_its_planned_offset_through_the_read_only_cache() {
 fn every_nvidia_target_gets_ptx_that_assembles() {
     let Some(ptxas) = support::path_from("KERNARG_TEST_PTXAS", "ptxas") else { return };
     let folder = tempfile::tempdir().unwrap();
-    let rustc = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
-    let rustc = std::path::Path::new(str::from_utf8(&rustc).unwrap().trim()).join("bin/rustc");
-    let toolchain = kernarg_compiler::Toolchain::load(&rustc, folder.path()).unwrap();
+    let toolchain = kernarg_compiler::Toolchain::load("rustc".as_ref(), folder.path()).unwrap();
     let ir = "define void @kernarg.body(ptr %segment, ptr %unused) {
         %to = load ptr, ptr %segment
         store i32 7, ptr %to
