@@ -2,7 +2,7 @@
 //!
 //! It needs an NVIDIA GPU. PyTorch, rocBLAS, NCCL and RCCL give addresses and streams in the same way.
 
-use cudarc::driver::sys::CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+use cudarc::driver::sys::CUgraphInstantiate_flags_enum as GraphFlags;
 use cudarc::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL;
 use cudarc::driver::{CudaContext, DevicePtrMut};
 use kernarg::prelude::*;
@@ -31,7 +31,7 @@ pub fn main() -> Result<(), Box<dyn std::error::Error>> {
 
         their_stream.begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL)?;
         square::launch(&stream, Grid::cover(4), &mut y)?;
-        let graph = their_stream.end_capture(CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH)?;
+        let graph = their_stream.end_capture(GraphFlags(0))?;
         let graph = graph.ok_or("nothing was captured")?;
         graph.launch()?;
         graph.launch()?;

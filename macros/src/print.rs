@@ -17,7 +17,8 @@ struct Line {
 
 impl Parse for Line {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let format = if input.is_empty() { LitStr::new("", Span::call_site()) } else { input.parse()? };
+        let format =
+            if input.is_empty() { LitStr::new("", Span::call_site()) } else { input.parse()? };
         let mut values = Vec::new();
         while !input.is_empty() {
             input.parse::<Token![,]>()?;
@@ -53,7 +54,8 @@ fn captures(format: &LitStr) -> Result<Vec<Ident>> {
         // Before the alignment stands the fill, which may be any character.
         let options = options.rsplit(['<', '^', '>']).next().unwrap_or(options);
         if options.contains(['$', '*']) {
-            let message = "a kernel cannot take a width or a precision from a value: write the number";
+            let message =
+                "a kernel cannot take a width or a precision from a value: write the number";
             return Err(Error::new(format.span(), message));
         }
         if let Ok(mut name) = Ident::parse_any.parse_str(name) {
@@ -70,7 +72,8 @@ pub(crate) fn println(input: TokenStream) -> TokenStream {
 
 /// The CPU formats the values themselves, which also lets rustc check the format against them.
 fn expand(Line { format, values }: Line) -> TokenStream {
-    let names: Vec<_> = values.iter().map(|(name, _)| name.as_ref().map(|name| quote!(#name =))).collect();
+    let names: Vec<_> =
+        values.iter().map(|(name, _)| name.as_ref().map(|name| quote!(#name =))).collect();
     let identity = (format.value(), quote!(#(#names),*).to_string(), values.len());
     let number = BuildHasherDefault::<DefaultHasher>::new().hash_one(identity) | 1;
     let local = |(index, (_, value)): (usize, &(_, Expr))| {
@@ -81,7 +84,8 @@ fn expand(Line { format, values }: Line) -> TokenStream {
         quote_spanned!(local.span()=> ::kernarg::__private::printing::Printable::value(#local))
     });
     let (values, indices) = (values.iter().map(|(_, value)| value), 0..locals.len());
-    let (private, received) = (quote!(::kernarg::__private::printing), Ident::new("_received", Span::mixed_site()));
+    let (private, received) =
+        (quote!(::kernarg::__private::printing), Ident::new("_received", Span::mixed_site()));
     quote! {
         match (#(&(#values),)*) {
             (#(#locals,)*) => {

@@ -87,7 +87,9 @@ impl<K: Launch> Prepared<K> {
         if !holds.is_empty() || self.packed.holds.iter().any(|&(param, _)| param == PARAM) {
             self.packed.replace_holds(PARAM, holds, slots, &scratch)?;
         }
-        for slot in slots.iter().filter(|slot| slot.is_packed() && leaves.contains(&slot.leader)) {
+        // A length that is shared stays as it is. A flag shares only its byte.
+        let is_own = |slot: &Slot| slot.bit.is_some() || leaves.contains(&slot.leader);
+        for slot in slots.iter().filter(|slot| slot.is_packed() && is_own(slot)) {
             // SAFETY: both segments were packed by the layout that the slot is from.
             unsafe { copy_slot(slot, &scratch, &mut self.packed.segment) };
         }

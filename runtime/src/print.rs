@@ -53,7 +53,10 @@ pub(crate) fn relay(kernel: &str, [header, slots @ ..]: &Ring) {
     header[RETIRED].store(printed + dropped, SeqCst);
     if let new @ 1.. = dropped.saturating_sub(retired - before) {
         ALL_DROPPED.fetch_add(new, SeqCst);
-        let _ = writeln!(io::stderr(), "`{kernel}` dropped {new} lines: it has room for {LINES} between two waits");
+        let _ = writeln!(
+            io::stderr(),
+            "`{kernel}` dropped {new} lines: it has room for {LINES} between two waits"
+        );
     }
 }
 

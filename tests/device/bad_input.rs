@@ -12,7 +12,9 @@ fn an_index_out_of_bounds_is_a_fault() -> Result<()> {
     for _ in 0..2 {
         let mut y = device.zeros(100)?;
         let outcome = add::launch(&device, Grid::cover(100), &x, &mut y).and_then(|()| y.to_vec());
-        let Err(Error::Fault { kernel, cause, file, line, item }) = outcome else { panic!("{outcome:?}") };
+        let Err(Error::Fault { kernel, cause, file, line, item }) = outcome else {
+            panic!("{outcome:?}")
+        };
         assert_eq!((kernel, line, item), ("add", ADD_LINE, [99, 0, 0]));
         assert!(cause.contains("index out of bounds") && file.ends_with("kernels.rs"));
 
@@ -36,7 +38,10 @@ fn every_way_to_wait_returns_a_fault_once() -> Result<()> {
         &|y| device.read(y).map(drop),
     ];
     for wait in waits {
-        refused(add::launch(&other, Grid::cover(2), &x, &mut y).and_then(|()| wait(&y)), &["`add` faulted"]);
+        refused(
+            add::launch(&other, Grid::cover(2), &x, &mut y).and_then(|()| wait(&y)),
+            &["`add` faulted"],
+        );
         device.synchronize()?;
     }
     Ok(())
@@ -45,7 +50,8 @@ fn every_way_to_wait_returns_a_fault_once() -> Result<()> {
 #[test]
 fn a_fault_reaches_what_is_computed_from_its_results() -> Result<()> {
     let device = device();
-    let (x, mut y, mut z, other) = (device.zeros(1)?, device.zeros(2)?, device.zeros(2)?, device.stream()?);
+    let (x, mut y, mut z, other) =
+        (device.zeros(1)?, device.zeros(2)?, device.zeros(2)?, device.stream()?);
     let outcome = add::launch(&device, Grid::cover(2), &x, &mut y)
         .and_then(|()| other.copy(&y, &mut z))
         .and_then(|()| z.to_vec());
@@ -58,12 +64,17 @@ fn a_buffer_of_another_device_is_refused() -> Result<()> {
     let device = device();
     let mut y = device.zeros(4)?;
     let cause = ["`add`", "`x` is a buffer of another device"];
-    for other in Device::all().into_iter().filter(|other| other.info() != device.info()).rev().take(2) {
+    for other in
+        Device::all().into_iter().filter(|other| other.info() != device.info()).rev().take(2)
+    {
         let x = other.upload(&[1; 4])?;
         refused(add::launch(&device, Grid::cover(4), &x, &mut y), &cause);
         refused(add::prepare(&device, Grid::cover(4), &x, &mut y), &cause);
         refused(device.copy(&x, &mut y), &["another device"]);
-        refused(fill::prepare(&device, Grid::cover(4), 1, &mut y)?.launch(&other), &["another device"]);
+        refused(
+            fill::prepare(&device, Grid::cover(4), 1, &mut y)?.launch(&other),
+            &["another device"],
+        );
     }
     assert_eq!(y.to_vec()?, [0; 4]);
     Ok(())
@@ -94,7 +105,9 @@ fn empty_buffers_and_grids_are_fine() -> Result<()> {
     for items in [0, 1] {
         add::launch(&device, Grid::cover(items), &x, &mut y)?;
         nothing::launch(&device, Grid::cover(items))?;
-        Graph::new().record(add::prepare(&device, Grid::cover(items), &x, &mut y)?).replay(&device)?;
+        Graph::new()
+            .record(add::prepare(&device, Grid::cover(items), &x, &mut y)?)
+            .replay(&device)?;
     }
     Graph::new().replay(&device)?;
     device.copy(&x, &mut y)?;

@@ -48,7 +48,10 @@ fn run_again(filter: &[&str], set_up: impl FnOnce(&mut Command)) -> [String; 2] 
 }
 
 /// Runs `body` in a process of its own, and returns what that printed. That process gets nothing.
-fn alone(set_up: impl FnOnce(&mut Command), body: impl FnOnce() -> Result<()>) -> Option<[String; 2]> {
+fn alone(
+    set_up: impl FnOnce(&mut Command),
+    body: impl FnOnce() -> Result<()>,
+) -> Option<[String; 2]> {
     if env::var_os(ALONE).is_some() {
         body().unwrap();
         return None;

@@ -9,7 +9,13 @@ pub fn show(id: GlobalId, small: i8, wide: u128, half: f16, x: &[f32]) {
     let i = id.x();
     kernarg::println!("> {i}: {:+8.2} {{{small:#x}}} {wide} {half:?}", x[i]);
     if i == 1 {
-        kernarg::println!("> {1:*^5} {0} {r:e} {0:?} {at:p}", 'é', true, r = 1500.0, at = 16 as *const u8,);
+        kernarg::println!(
+            "> {1:*^5} {0} {r:e} {0:?} {at:p}",
+            'é',
+            true,
+            r = 1500.0,
+            at = 16 as *const u8,
+        );
     }
 }
 

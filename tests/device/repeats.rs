@@ -46,7 +46,9 @@ fn a_graph_replays_its_launches_in_order() -> Result<()> {
     graph.replay(&device.stream()?)?;
     assert_eq!(y.to_vec()?, [4; 3]);
     y.write(&[100; 3])?;
-    graph.record(add::prepare(&device, grid, &y, &mut x)?).record(add::prepare(&device, grid, &x, &mut y)?);
+    graph
+        .record(add::prepare(&device, grid, &y, &mut x)?)
+        .record(add::prepare(&device, grid, &x, &mut y)?);
     drop(x);
     std::thread::spawn(move || graph.replay(&device)).join().unwrap()?;
     assert_eq!(y.to_vec()?, [206; 3]);

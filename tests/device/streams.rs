@@ -86,7 +86,8 @@ fn events_order_and_time_streams() -> Result<()> {
 fn random_programs_give_what_running_them_in_order_would() -> Result<()> {
     let (device, mut random) = (device(), fastrand::Rng::with_seed(5));
     let streams = [device.stream()?, device.stream()?, Stream::clone(&device)];
-    let mut buffers = streams.iter().cycle().take(4).map(|on| on.zeros(1)).collect::<Result<Vec<_>>>()?;
+    let mut buffers =
+        streams.iter().cycle().take(4).map(|on| on.zeros(1)).collect::<Result<Vec<_>>>()?;
     let (mut model, grid) = ([0_u32; 4], Grid::cover(1));
     for step in 0..300 {
         let (on, from) = (&streams[random.usize(..3)], random.usize(..4));
@@ -94,7 +95,9 @@ fn random_programs_give_what_running_them_in_order_would() -> Result<()> {
         let [x, y] = buffers.get_disjoint_mut([from, to]).unwrap();
         model[to] = match random.u8(..16) {
             0..6 => add::launch(on, grid, x, y).map(|()| model[to].wrapping_add(model[from]))?,
-            6..8 => add::prepare(on, grid, x, y)?.launch(on).map(|()| model[to].wrapping_add(model[from]))?,
+            6..8 => add::prepare(on, grid, x, y)?
+                .launch(on)
+                .map(|()| model[to].wrapping_add(model[from]))?,
             8..10 => fill::launch(on, grid, step, y).map(|()| step)?,
             10..12 => on.copy(x, y).map(|()| model[from])?,
             12 => on.upload(&[step]).map(|new| *y = new).map(|()| step)?,

@@ -128,7 +128,8 @@ impl<V: Vendor> Backend for Gpu<V> {
         unsafe {
             let load = |object| {
                 let image = V::image(object);
-                self.get(&doing, |new| (api.module_load)(new, image.as_ptr())).map(|it| (it, object))
+                self.get(&doing, |new| (api.module_load)(new, image.as_ptr()))
+                    .map(|it| (it, object))
             };
             let (module, object) = load(object).or_else(|error| {
                 let mut others = kernel.candidates(&self.info).into_iter().skip(1);

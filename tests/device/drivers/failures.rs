@@ -46,9 +46,15 @@ fn a_gpu_is_best_and_is_not_started_by_being_listed() {
     on_stand_in(|backend| {
         let info = best_of(backend)?.info();
         assert_eq!((info.backend, &*info.name), (backend, "Stand-in 0"));
-        assert_eq!((&*info.chip, info.wave_size), by_vendor(backend, ("gfx942", 64), ("sm_90", 32)));
+        assert_eq!(
+            (&*info.chip, info.wave_size),
+            by_vendor(backend, ("gfx942", 64), ("sm_90", 32))
+        );
         assert_eq!(info.max_workgroup_memory, by_vendor(backend, 64 << 10, 96 << 10));
-        assert_eq!((info.memory, info.compute_units, info.max_workgroup), (Some(64 << 20), 12, 1024));
+        assert_eq!(
+            (info.memory, info.compute_units, info.max_workgroup),
+            (Some(64 << 20), 12, 1024)
+        );
         assert_eq!(Device::all().iter().filter(|it| it.info().backend == backend).count(), 3);
         assert_eq!(driver().live(), 0);
         assert!(!driver().calls.contains_key("retain_context"));
@@ -146,7 +152,10 @@ fn a_gpu_for_which_nothing_was_built_is_refused() {
         if fill::code_object(target).is_some() {
             return outcome;
         }
-        refused(outcome, &["`fill`", &format!("nothing was built for {target}"), "KERNARG_TARGETS"]);
+        refused(
+            outcome,
+            &["`fill`", &format!("nothing was built for {target}"), "KERNARG_TARGETS"],
+        );
         assert!(!driver().calls.contains_key("launch"));
         Ok(())
     });

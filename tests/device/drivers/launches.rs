@@ -43,7 +43,10 @@ fn a_warm_launch_or_replay_is_one_command() {
         }
         graph.replay(&device)?;
         assert_eq!(calls_in(|| add::launch(&device, grid, &x, &mut y)), [("launch", 1)]);
-        assert_eq!(calls_in(|| graph.replay(&device)), [("capture_status", 1), ("graph_launch", 1)]);
+        assert_eq!(
+            calls_in(|| graph.replay(&device)),
+            [("capture_status", 1), ("graph_launch", 1)]
+        );
         assert_eq!(y.to_vec()?, [7]);
         Ok(())
     });
@@ -82,12 +85,19 @@ fn rounds_of_everything_leak_nothing() {
         };
         let ((objects, bytes), later) = (rounds(10), rounds(300));
         assert_eq!(later.0, objects);
-        assert!(later.1.wrapping_sub(bytes).cast_signed() < 300, "{bytes} bytes became {}", later.1);
+        assert!(
+            later.1.wrapping_sub(bytes).cast_signed() < 300,
+            "{bytes} bytes became {}",
+            later.1
+        );
         Ok(())
     });
 }
 
-kernarg::__private::submit!(Format(2, |values| line(format_args!("> {:x} {}", values[0], values[1]))));
+kernarg::__private::submit!(Format(2, |values| line(format_args!(
+    "> {:x} {}",
+    values[0], values[1]
+))));
 
 #[test]
 fn the_host_reads_the_ring_of_lines_around_its_end() {

@@ -68,7 +68,11 @@ fn teach<K: Kernel>() {
                     break;
                 }
                 if panic::catch_unwind(panic::AssertUnwindSafe(|| K::run(&mut from))).is_err() {
-                    dispatch.address_in("fault").unwrap().cast::<[u32; 4]>().write([1, x as u32, 0, 0]);
+                    dispatch
+                        .address_in("fault")
+                        .unwrap()
+                        .cast::<[u32; 4]>()
+                        .write([1, x as u32, 0, 0]);
                 }
             }
         }

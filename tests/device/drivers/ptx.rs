@@ -28,10 +28,14 @@ fn the_segment_is_the_one_parameter_and_is_read_in_place() {
     ];
     for (ptx, layout, workgroup) in kernels {
         let kernel = kernarg_binary::read(ptx.as_bytes()).unwrap().remove(0).kernels.remove(0);
-        let params: Vec<_> = kernel.arguments.iter().map(|it| (it.offset, it.size, it.align)).collect();
+        let params: Vec<_> =
+            kernel.arguments.iter().map(|it| (it.offset, it.size, it.align)).collect();
         assert_eq!(params, Vec::from_iter((layout.size() > 0).then_some((0, layout.size(), 16))));
         assert_eq!(kernel.required_workgroup, workgroup);
-        assert!(!ptx.contains(".local") && !ptx.contains("\tld.b") && !ptx.contains("\tst.b"), "{ptx}");
+        assert!(
+            !ptx.contains(".local") && !ptx.contains("\tld.b") && !ptx.contains("\tst.b"),
+            "{ptx}"
+        );
     }
 }
 
@@ -41,7 +45,9 @@ fn an_input_is_read_from_its_planned_offset_through_the_read_only_cache() {
         return;
     }
     let (ptx, offset) = (text(add::code_object), add::LAYOUT.param("x")[0].offset.0);
-    assert!(offset > 0 && ptx.contains(&format!("[add_param_0+{offset}]")), "{ptx}");
+    let reads_it =
+        |line: &str| line.contains("ld.param") && line.ends_with(&format!("+{offset}];"));
+    assert!(ptx.lines().any(reads_it), "{ptx}");
     assert_eq!(ptx.matches("ld.global.nc").count(), 1, "{ptx}");
     assert_eq!(ptx.matches("\tst.global").count(), 1, "{ptx}");
 }
@@ -57,11 +63,16 @@ fn every_nvidia_target_gets_ptx_that_assembles() {
         ret void
     }";
     for name in ["_", "WARP_SZ", "mov"] {
-        let all = kernarg_compiler::compile_ir(&toolchain, ir, name, add::LAYOUT.frame, Target::NVIDIA);
+        let all =
+            kernarg_compiler::compile_ir(&toolchain, ir, name, add::LAYOUT.frame, Target::NVIDIA);
         for (target, ptx) in Target::NVIDIA.iter().zip(all.unwrap()) {
             std::fs::write(folder.path().join("in.ptx"), ptx).unwrap();
             let mut command = Command::new(&ptxas);
-            let output = command.current_dir(&folder).args(["in.ptx", "-arch", target.name()]).output().unwrap();
+            let output = command
+                .current_dir(&folder)
+                .args(["in.ptx", "-arch", target.name()])
+                .output()
+                .unwrap();
             assert!(output.status.success(), "{name} on {target}: {output:?}");
         }
     }

@@ -12,7 +12,9 @@ use std::process::Command;
 /// Every symbol is looked up before the driver is started.
 #[test]
 fn the_real_hip_has_every_symbol_and_says_that_there_is_no_gpu() {
-    let Some(library) = support::path_from("KERNARG_TEST_HIP_LIBRARY", "libamdhip64") else { return };
+    let Some(library) = support::path_from("KERNARG_TEST_HIP_LIBRARY", "libamdhip64") else {
+        return;
+    };
     let look = || {
         refused(Device::best(), &["starting the driver failed: hipErrorNoDevice (100)"]);
         Ok(())
@@ -22,7 +24,9 @@ fn the_real_hip_has_every_symbol_and_says_that_there_is_no_gpu() {
 
 #[test]
 fn nvidias_stub_has_every_symbol_and_counts_as_no_gpu() {
-    let Some(library) = support::path_from("KERNARG_TEST_CUDA_STUB", "the stub of libcuda") else { return };
+    let Some(library) = support::path_from("KERNARG_TEST_CUDA_STUB", "the stub of libcuda") else {
+        return;
+    };
     let look = || {
         refused(Device::best(), &["starting the driver failed", "(34)"]);
         Ok(())
@@ -73,15 +77,24 @@ fn complaints(clang: &Path, folder: &Path, header: &str, source: &str) -> String
     let file = tempfile::Builder::new().suffix(".cpp").tempfile().unwrap();
     std::fs::write(&file, source).unwrap();
     let mut command = Command::new(clang);
-    command.args(["-fsyntax-only", "-w", "-D__HIP_PLATFORM_AMD__", "-D__HIP_DISABLE_CPP_FUNCTIONS__"]);
-    let output = command.args(["-include", header, "-I"]).args([folder, file.path()]).output().unwrap();
+    command.args([
+        "-fsyntax-only",
+        "-w",
+        "-D__HIP_PLATFORM_AMD__",
+        "-D__HIP_DISABLE_CPP_FUNCTIONS__",
+    ]);
+    let output =
+        command.args(["-include", header, "-I"]).args([folder, file.path()]).output().unwrap();
     String::from_utf8(output.stderr).unwrap()
 }
 
 #[test]
 fn the_stand_in_has_the_signatures_and_numbers_of_the_headers() {
     let Some(clang) = support::tool("clang-22") else { return };
-    let Some(headers) = support::path_from("KERNARG_TEST_HEADERS", "HIP's and CUDA's headers") else { return };
+    let Some(headers) = support::path_from("KERNARG_TEST_HEADERS", "HIP's and CUDA's headers")
+    else {
+        return;
+    };
     for (vendor, folder, header) in [
         (Vendor::Hip, "amd/include", "hip/hip_runtime_api.h"),
         (Vendor::Cuda, "nvidia/include", "cuda.h"),

@@ -54,7 +54,11 @@ impl<T> Param for Out<T> {
 
 /// Counts a call, and makes it unless it is to fail. Its argument is the current device, if any.
 #[inline(never)]
-fn enter(name: &'static str, vendor: Vendor, call: impl FnOnce(&mut Driver, Outcome<usize>) -> Outcome) -> Outcome {
+fn enter(
+    name: &'static str,
+    vendor: Vendor,
+    call: impl FnOnce(&mut Driver, Outcome<usize>) -> Outcome,
+) -> Outcome {
     let driver = &mut *DRIVER.lock().unwrap();
     *driver.calls.entry(name).or_default() += 1;
     driver.failures.remove(name).map_or(Ok(()), Err)?;
@@ -132,7 +136,9 @@ calls! { |driver, vendor, device|
         driver.copy((device?, stream), [(to, true), (from, false)], bytes)
     }
     full download = [Hip hipMemcpyDtoHAsync | Cuda cuMemcpyDtoHAsync_v2] (to: usize, from: usize, bytes: usize, stream: usize) {
-        driver.copy((device?, stream), [(to, false), (from, true)], bytes)
+        driver.copy((device?, stream), [(to, false), (from, true)], bytes)?;
+        // CUDA finishes a copy to ordinary memory before it returns, and cudarc relies on that.
+        if vendor == Vendor::Cuda && driver.block(to, bytes).is_none() { driver.wait((device?, stream)) } else { Ok(()) }
     }
     full copy = [Hip hipMemcpyDtoDAsync | Cuda cuMemcpyDtoDAsync_v2] (to: usize, from: usize, bytes: usize, stream: usize) {
         driver.copy((device?, stream), [(to, true), (from, true)], bytes)

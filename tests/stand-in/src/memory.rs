@@ -45,12 +45,16 @@ impl Driver {
         Ok(())
     }
 
-    /// A range on the device is within one block. One on the host starts in no device's.
+    /// The block that holds a range.
+    pub(crate) fn block(&self, start: usize, bytes: usize) -> Option<&Block> {
+        let (base, block) = self.blocks.range(..=start).next_back()?;
+        (start + bytes <= base + block.layout.size()).then_some(block)
+    }
+
+    /// A range on the device is within one block. One on the host is in no device's.
     fn check_range(&self, (start, on_device): (usize, bool), bytes: usize) {
-        let before = self.blocks.range(..=start).next_back();
-        let block = before.filter(|(base, block)| start + bytes <= *base + block.layout.size());
-        match block {
-            Some((_, block)) => assert!(on_device || block.device.is_none(), "not a host address"),
+        match self.block(start, bytes) {
+            Some(block) => assert!(on_device || block.device.is_none(), "not a host address"),
             None => assert!(!on_device, "not a range of device memory"),
         }
     }
@@ -66,7 +70,13 @@ impl Driver {
         self.enqueue(stream, Command::Copy { to: to.0, from: from.0, bytes })
     }
 
-    pub(crate) fn fill(&mut self, stream: (usize, usize), at: usize, value: u8, bytes: usize) -> Outcome {
+    pub(crate) fn fill(
+        &mut self,
+        stream: (usize, usize),
+        at: usize,
+        value: u8,
+        bytes: usize,
+    ) -> Outcome {
         self.check_range((at, true), bytes);
         self.enqueue(stream, Command::Fill { at, value, bytes })
     }

@@ -62,7 +62,11 @@ unsafe fn image<'a>(vendor: Vendor, start: *const u8) -> &'a [u8] {
 }
 
 /// The bytes that reach the kernel, from a launch's list of addresses or from its options.
-unsafe fn arguments(vendor: Vendor, kernel: &Kernel, [list, options]: [*const usize; 2]) -> Outcome<Vec<u8>> {
+unsafe fn arguments(
+    vendor: Vendor,
+    kernel: &Kernel,
+    [list, options]: [*const usize; 2],
+) -> Outcome<Vec<u8>> {
     let mut segment = vec![JUNK; kernel.kernarg_size];
     codes::require(list.is_null() != options.is_null() || segment.is_empty())?;
     // SAFETY: the driver's caller vouches for both.
@@ -70,9 +74,11 @@ unsafe fn arguments(vendor: Vendor, kernel: &Kernel, [list, options]: [*const us
         let mut buffer = &[][..];
         if !options.is_null() {
             let keys = [codes::BUFFER_POINTER, codes::BUFFER_SIZE, codes::END_OF_OPTIONS];
-            let key = |index: usize| *options.add(2 * index) == keys[index][vendor as usize] as usize;
+            let key =
+                |index: usize| *options.add(2 * index) == keys[index][vendor as usize] as usize;
             codes::require((0..3).all(key))?;
-            buffer = slice::from_raw_parts(*options.add(1) as _, *(*options.add(3) as *const usize));
+            buffer =
+                slice::from_raw_parts(*options.add(1) as _, *(*options.add(3) as *const usize));
             codes::require(vendor == Vendor::Hip || buffer.len() == segment.len())?;
         }
         // HIP copies only what the metadata lists, and zeroes what the buffer is too short for.
@@ -89,14 +95,21 @@ unsafe fn arguments(vendor: Vendor, kernel: &Kernel, [list, options]: [*const us
 }
 
 impl Driver {
-    pub(crate) unsafe fn load(&mut self, vendor: Vendor, device: usize, start: *const u8) -> Outcome<usize> {
+    pub(crate) unsafe fn load(
+        &mut self,
+        vendor: Vendor,
+        device: usize,
+        start: *const u8,
+    ) -> Outcome<usize> {
         self.expect_no_capture("loading a module");
         // SAFETY: the driver's caller vouches for the image.
         let objects = kernarg_binary::read(unsafe { image(vendor, start) });
         let code = objects.map_err(|_| codes::INVALID_IMAGE)?.remove(0).into_owned();
         let (architecture, capability) = CHIPS[device];
         let runs = match code.chip().strip_prefix("sm_") {
-            Some(needs) => vendor == Vendor::Cuda && needs.parse().is_ok_and(|it: usize| it <= capability),
+            Some(needs) => {
+                vendor == Vendor::Cuda && needs.parse().is_ok_and(|it: usize| it <= capability)
+            }
             None => vendor == Vendor::Hip && architecture.split(':').next() == Some(code.chip()),
         };
         runs.then_some(()).ok_or(codes::NO_BINARY)?;
@@ -120,7 +133,12 @@ impl Driver {
         self.destroy(handle)
     }
 
-    pub(crate) fn find_function(&mut self, vendor: Vendor, module: usize, name: &str) -> Outcome<usize> {
+    pub(crate) fn find_function(
+        &mut self,
+        vendor: Vendor,
+        module: usize,
+        name: &str,
+    ) -> Outcome<usize> {
         let kernel = self.module(module).code.kernel(name).map_err(|_| codes::NOT_FOUND)?.clone();
         let dynamic_memory = [WORKGROUP_MEMORY[0], DEFAULT_DYNAMIC_MEMORY][vendor as usize];
         self.create(Object::Function(Function { module, kernel, dynamic_memory }))
@@ -145,7 +163,12 @@ impl Driver {
         Ok(self.function(function).kernel.workgroup_memory.unwrap_or(0) as c_int)
     }
 
-    pub(crate) fn allow_memory(&mut self, function: usize, attribute: c_uint, bytes: c_int) -> Outcome {
+    pub(crate) fn allow_memory(
+        &mut self,
+        function: usize,
+        attribute: c_uint,
+        bytes: c_int,
+    ) -> Outcome {
         codes::require(attribute == codes::MAX_DYNAMIC_MEMORY[1] && bytes >= 0)?;
         let function = self.function(function);
         function.dynamic_memory = bytes as usize;
@@ -162,7 +185,9 @@ impl Driver {
     ) -> Outcome {
         let Function { module, kernel, dynamic_memory } = self.function(function);
         let (items, memory) = (workgroup.iter().product::<u32>(), memory as usize);
-        codes::require(!count.contains(&0) && (1..=kernel.max_workgroup.unwrap_or(1024)).contains(&items))?;
+        codes::require(
+            !count.contains(&0) && (1..=kernel.max_workgroup.unwrap_or(1024)).contains(&items),
+        )?;
         codes::require(kernel.required_workgroup.is_none_or(|required| required == workgroup))?;
         codes::require(memory <= *dynamic_memory && fits(vendor, kernel, memory))?;
         // SAFETY: the driver's caller vouches for them.
@@ -171,7 +196,8 @@ impl Driver {
         let module = self.module(module);
         assert_eq!(module.device, stream.0, "launching another device's function");
         let [count, workgroup] = [count, workgroup].map(|sizes| sizes.map(|size| size as usize));
-        let dispatch = Dispatch { arguments, count, workgroup, memory, globals: module.globals.clone() };
+        let dispatch =
+            Dispatch { arguments, count, workgroup, memory, globals: module.globals.clone() };
         self.enqueue(stream, Command::Launch(self.kernels.get(&name).cloned(), dispatch))
     }
 }
