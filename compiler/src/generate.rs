@@ -13,6 +13,7 @@ pub(crate) struct Kernel {
     pub parameters: Parameters,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
+    pub prints: bool,
 }
 
 /// How one family's code is made.
@@ -40,7 +41,7 @@ pub(crate) fn code(
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
     let (frame, parameters) = (layout.frame, Parameters::of(layout));
-    let mut kernel = Kernel { symbol: symbol(name), frame, parameters, faults: Vec::new() };
+    let mut kernel = Kernel { symbol: symbol(name), frame, parameters, faults: Vec::new(), prints: false };
     // A constant in the expansion refuses these targets, unless the kernel asks to skip them.
     let targets: Vec<_> = targets.iter().copied().filter(|it| it.has_images() || !layout.has_images()).collect();
     let families = targets.chunk_by(|a, b| a.family() == b.family());

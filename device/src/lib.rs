@@ -12,6 +12,7 @@ pub mod gpu;
 mod image;
 mod kernel;
 mod packer;
+pub mod print;
 mod unpacker;
 
 pub use api::*;

@@ -41,6 +41,7 @@ mod launch;
 mod opencl;
 mod order;
 mod prepared;
+mod print;
 mod record;
 mod stream;
 mod tensor;
@@ -55,8 +56,9 @@ pub use grid::{Extent, Grid};
 pub use kernarg_abi as abi;
 pub use kernarg_abi::{Layout, Plan, Target};
 pub use kernarg_device::api::*;
-pub use kernarg_macros::{KernelArg, instantiate, kernel};
+pub use kernarg_macros::{KernelArg, instantiate, kernel, println};
 pub use prepared::Prepared;
+pub use print::dropped_lines;
 pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
 pub use texture::Texture;
@@ -77,6 +79,12 @@ pub mod __private {
     pub use crate::launch::launch;
     pub use crate::record::KernelRecord;
     pub use inventory::submit;
+    /// What `println!` names.
+    pub mod printing {
+        pub use crate::print::{Format, line};
+        pub use kernarg_device::hook::{effect, is_gpu};
+        pub use kernarg_device::print::{Printable, send};
+    }
     pub use kernarg_abi::*;
     pub use kernarg_device::gpu::Export;
     pub use kernarg_device::{

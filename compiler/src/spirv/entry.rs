@@ -63,6 +63,11 @@ impl<'k> Entry<'k> {
         }
     }
 
+    /// The runtime tells by these names which addresses to pass.
+    pub fn name_mailboxes(&self, function: Value) {
+        self.mailboxes().zip(self.count() as u32..).for_each(|(name, index)| function.param(index).set_name(name));
+    }
+
     /// The functions that `kernarg_device::gpu` declares.
     fn provided(&self) -> String {
         let mut ir = String::new();

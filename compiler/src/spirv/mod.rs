@@ -44,6 +44,8 @@ fn compile(module: Module<'_>, kernel: &Kernel, target: Target, _: &Toolchain) -
     entry.bind(&module, function);
     module.run_passes("thinlto-pre-link<O3>,function(infer-address-spaces),globaldce", Some(&machine))?;
     plain::lower(&module, function, &machine)?;
+    module.run_passes("strip", None)?;
+    entry.name_mailboxes(function);
     name_workgroup_variables(&module, &kernel.symbol);
     module.verify()?;
     llc::translate(&module.spelling())

@@ -6,7 +6,7 @@ use super::{OpenCl, failed};
 use crate::Result;
 use crate::backend::{Backend, Handle, Loaded, Place};
 use crate::geometry::Geometry;
-use crate::order::{Mailbox, lock};
+use crate::order::{Mailbox, Topic, lock};
 use crate::record::KernelRecord;
 use cl3::types::cl_kernel;
 use cl3::{command_queue as queue, ext, kernel as cl, program};
@@ -14,12 +14,14 @@ use kernarg_abi::intel::{Parameter, Parameters, PatchKind};
 use kernarg_device::Segment;
 use std::ffi::{CString, c_void};
 use std::ptr::{self, null, null_mut};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::sync::atomic::Ordering::Relaxed;
 use std::alloc::Layout;
 use kernarg_abi::Input;
 use super::images::Sampling;
 
+/// Starts the name of each parameter that takes a mailbox.
+const REPORTS: &str = "kernarg.";
 /// Nothing is allocated in the first page of addresses.
 const PAGE_BYTES: usize = 4096;
 
@@ -49,34 +51,32 @@ impl OpenCl {
         self.spare.get_or_init(allocate).clone()
     }
 
-    fn program(&self, kernel: &KernelRecord, object: &'static [u8]) -> Result<Handle> {
-        let key = object.as_ptr().addr();
-        if let Some(&known) = lock(&self.programs).get(&key) {
-            return Ok(known);
-        }
-        let doing = format!("compiling `{}`", kernel.layout.signature.name);
-        let new = program::create_program_with_il(self.context()?, object).map_err(failed(&doing))?;
+    fn compile(&self, kernel: &KernelRecord, object: &[u8]) -> Result<Handle> {
+        let doing = "compiling its SPIR-V";
+        let new = program::create_program_with_il(self.context()?, object).map_err(failed(doing))?;
         let options = if self.rounds_correctly { c"-cl-fp32-correctly-rounded-divide-sqrt" } else { c"" };
-        let known = match program::build_program(new, &[self.device.0], options, None, null_mut()) {
-            Ok(()) => Ok(*lock(&self.programs).entry(key).or_insert(Handle(new))),
-            Err(code) => {
-                let log = program::get_program_build_info(new, self.device.0, program::CL_PROGRAM_BUILD_LOG);
-                let log = log.map(String::from).unwrap_or_default();
-                Err(kernel.refuse(format!("{}\n{}", failed(&doing)(code), log.trim())))
-            }
-        };
-        if !matches!(known, Ok(Handle(kept)) if kept == new) {
-            // SAFETY: it failed, or another thread was faster, so nothing else has it.
-            let _ = unsafe { program::release_program(new) };
-        }
-        known
+        let Err(code) = program::build_program(new, &[self.device.0], options, None, null_mut()) else { return Ok(Handle(new)) };
+        let log = program::get_program_build_info(new, self.device.0, program::CL_PROGRAM_BUILD_LOG);
+        // SAFETY: nothing else has it.
+        let _ = unsafe { program::release_program(new) };
+        Err(kernel.refuse(format!("{}\n{}", failed(doing)(code), log.map(String::from).unwrap_or_default().trim())))
+    }
+
+    /// The program that every copy of a kernel shares.
+    fn shared_program(&self, kernel: &KernelRecord, object: &'static [u8]) -> Result<Handle> {
+        let place = Arc::clone(lock(&self.programs).entry(object.as_ptr().addr()).or_default());
+        place.get_or_init(|| self.compile(kernel, object)).clone()
     }
 }
 
 impl Function {
     pub fn load(device: &OpenCl, kernel: &'static KernelRecord) -> Result<Loaded> {
         let (built, object) = kernel.object(&device.info)?;
-        let (program, doing) = (device.program(kernel, object)?, format!("loading `{}`", kernel.layout.signature.name));
+        let topics: Vec<_> = Topic::of(REPORTS, object).map(|(topic, _)| topic).collect();
+        // A program's globals count the lines of one mailbox.
+        let prints = topics.iter().any(|topic| matches!(topic, Topic::Print));
+        let program = if prints { device.compile(kernel, object) } else { device.shared_program(kernel, object) }?;
+        let doing = format!("loading `{}`", kernel.layout.signature.name);
         let symbol = CString::new(built.symbol).unwrap_or_default();
         let raw = cl::create_kernel(program.0, &symbol).map_err(failed(&doing))?;
         // Pointers in the struct and in buffers lead to memory that is no parameter.
@@ -92,8 +92,8 @@ impl Function {
         let has_images = parameters.iter().any(|parameter| parameter.kind >= PatchKind::Image);
         let (sampling, spare) = (has_images.then(|| device.sampling()).transpose()?, device.spare()?);
         let first = parameters.len() as u32 + u32::from(is_numbered);
-        let mailboxes = Mailbox::topics(&built).zip(first..).map(|(topic, index)| {
-            let memory = device.allocate(topic.layout, Place::Pinned)?;
+        let mailboxes = topics.into_iter().zip(first..).map(|(topic, index)| {
+            let memory = device.allocate(topic.layout(), Place::Pinned)?;
             // SAFETY: an address for each topic comes last. It is never freed.
             unsafe {
                 set(raw, index, memory).map_err(failed(&doing))?;

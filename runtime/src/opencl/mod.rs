@@ -14,8 +14,11 @@ use kernarg_abi::MAX_WORKGROUP;
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use unified::Unified;
+
+/// Something of the driver's that is made at its first use.
+type Once = OnceLock<Result<Handle>>;
 
 struct OpenCl {
     device: Handle,
@@ -25,14 +28,13 @@ struct OpenCl {
     max_parameters: usize,
     /// It can divide and take roots as exactly as Rust does.
     rounds_correctly: bool,
-    /// Made at the first use.
-    context: OnceLock<Result<Handle>>,
-    spare: OnceLock<Result<Handle>>,
+    context: Once,
+    spare: Once,
     sampling: OnceLock<Result<images::Sampling>>,
     /// The launches so far, of kernels that ask for their number.
     dispatches: AtomicU64,
     /// Programs by the address of their code, so that each is compiled once.
-    programs: Mutex<HashMap<usize, Handle>>,
+    programs: Mutex<HashMap<usize, Arc<Once>>>,
 }
 
 /// Names what the driver was asked for when it failed.
