@@ -249,7 +249,7 @@ impl Target {
     /// Whether kernels for it can take images and samplers.
     pub const fn has_images(self) -> bool {
         match self.chip().xe {
-            Some(xe) => xe.surfaces,
+            Some(xe) => xe.images,
             None => matches!(self.family(), Family::Spirv),
         }
     }

@@ -106,7 +106,8 @@ impl Tools {
         for (name, kernel) in &mut kernels {
             let section = file.section_by_name(&format!(".text.{name}")).unwrap();
             let entry = entries.get(&Some(section.index())).map_or(0, |&entry| entry as usize);
-            let (prologue, body) = section.data().unwrap().split_at(entry);
+            let end = file.symbol_by_name(name).unwrap().size() as usize;
+            let (prologue, body) = section.data().unwrap()[..end].split_at(entry);
             (kernel.prologue, kernel.body) = (prologue.to_vec(), body.to_vec());
         }
         kernels

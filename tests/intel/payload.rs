@@ -5,7 +5,7 @@ use crate::prologue::{fills, operand};
 use crate::{random, spirv};
 use bumpalo::Bump;
 use kernarg::abi::intel::{Parameters, Patch, PatchKind, Payload, Xe};
-use kernarg::abi::{Input, Kind, Layout, Leaf, Location, Param, Shape, Signature, Text};
+use kernarg::abi::{Builtin, Input, Kind, Layout, Leaf, Location, Param, Shape, Signature, Text};
 use kernarg::prelude::*;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
@@ -21,13 +21,15 @@ const CHIPS: [[Target; 3]; 3] = [
     [Target::XeHpc, Target::XeHpc, Target::XeHpcSimd32],
 ];
 
-/// The proof's signatures. Every sixth gets images, and those go to the chips that have any.
+/// The proof's signatures. Some get images, and some workgroup memory that a launch sizes.
 fn layouts(arena: &Bump) -> Vec<Layout<'_>> {
     let all = (0..).map(|seed| random::layout(arena, seed));
     let named = all.filter(|layout| layout.size() < DRIVER_LIMIT - 200).zip(0..SIGNATURES).map(|(layout, index)| {
         let kinds = [Image::SHAPE, OutputImage::SHAPE, Sampler::SHAPE];
         let images = (0..if index % 6 == 0 { 1 + index / 6 % 7 } else { 0 }).map(|at| Param::new("image", kinds[(index / 6 + at) % 3]));
-        let params: Vec<_> = layout.signature.params.iter().copied().chain(images).collect();
+        const MEMORY: &Shape<'_> = &Shape::block(Builtin::SharedSlice, 4, 4);
+        let memory = (index % 7 == 0).then_some(Param::new("memory", MEMORY));
+        let params: Vec<_> = layout.signature.params.iter().copied().chain(memory).chain(images).collect();
         let (name, params) = (arena.alloc_str(&format!("k{index}")), arena.alloc_slice_copy(&params));
         random::plan(arena, Signature { name, params, ..*layout.signature })
     });
@@ -48,7 +50,7 @@ fn probe(layout: &Layout<'_>) -> String {
         format!("{name}.at = getelementptr i8, ptr %segment, i64 {offset}\n{name} = load {kind}, ptr {name}.at, align 1\n")
     };
     steps += &load("%output", "ptr", layout.param(random::OUTPUT)[0].offset.0);
-    for parameter in Parameters::of(layout).iter() {
+    for parameter in Parameters::of(layout).iter().filter(|it| it.kind.is_from_struct()) {
         let name = format!("%p{}", parameter.source);
         let mut call = |function: &str| {
             declarations.insert(format!("declare void @__kernarg_image_{function}(i64, i32, i32, ptr)\n"));
@@ -93,12 +95,15 @@ fn check_patches(payload: &Payload<'_>, theirs: &Compiled) {
     let mut unmatched: Vec<_> = patches.as_slice().iter().filter(|patch| patch.kind.payload_bytes() > 0).collect();
     for argument in arguments {
         let (offset, size) = (argument.number("offset").unwrap(), argument.number("size").unwrap());
+        let index = argument.number("arg_index").unwrap_or(0);
         let kind = match (argument.text("arg_type"), argument.text("addrspace"), size) {
             // What only the body calls for.
-            _ if offset >= payload.size() => continue,
+            _ if offset >= payload.size() - payload.implicit_bytes => continue,
             ("global_id_offset", ..) => PatchKind::GlobalOffset,
             ("local_size", ..) => PatchKind::LocalSize,
             ("buffer_address", ..) | ("arg_bypointer", "global", _) => PatchKind::Buffer,
+            ("arg_bypointer", "local", _) => PatchKind::WorkgroupMemory,
+            ("arg_byvalue", _, 8) if patches.find(PatchKind::DispatchId, index).is_some() => PatchKind::DispatchId,
             ("arg_byvalue", _, 8) => PatchKind::Qword,
             ("arg_byvalue", _, 4) => PatchKind::Dword,
             ("arg_bypointer", "sampler", _) => PatchKind::Sampler,
@@ -106,7 +111,6 @@ fn check_patches(payload: &Payload<'_>, theirs: &Compiled) {
             ("arg_bypointer", "image", _) => PatchKind::OutputImage,
             _ => panic!("{argument:?} is not planned"),
         };
-        let index = argument.number("arg_index").unwrap_or(0);
         let patch = patches.find(kind, index).unwrap_or_else(|| panic!("{argument:?} has no patch"));
         if size > 0 {
             assert_eq!((patch.offset, kind.payload_bytes()), (offset, size), "{patch:?}");
@@ -126,11 +130,18 @@ fn check_patches(payload: &Payload<'_>, theirs: &Compiled) {
 fn check_registers(payload: &Payload<'_>, body: &[(usize, String)]) {
     let (mut read, mut written) = (BTreeSet::new(), BTreeSet::new());
     for (_, instruction) in body {
-        // A destination has one number between its angle brackets.
-        let (targets, sources): (Vec<_>, Vec<_>) = instruction.split_whitespace().enumerate().partition(|(at, word)| *at < 5 && word.contains(">:") && !word.contains(';') && !word.contains("<0>"));
-        let bytes = |(_, word): (usize, &str)| operand(word).into_iter().flat_map(|(register, byte, size)| (byte..byte + size).map(move |byte| (register, byte)));
-        read.extend(sources.into_iter().flat_map(bytes).filter(|byte| !written.contains(byte)));
-        written.extend(targets.into_iter().take(1).flat_map(bytes));
+        let Some((lanes, operands)) = instruction.split_once("|M") else { continue };
+        let lanes: usize = lanes.rsplit('(').next().unwrap().parse().unwrap();
+        let bytes = |word: &str| {
+            let (register, byte, size) = operand(word)?;
+            let is_sparse = ["<0", "<2>", "<4>"].iter().any(|region| word.contains(region));
+            let start = register * payload.xe.register_bytes() + byte;
+            Some(start..start + size * if is_sparse { 1 } else { lanes })
+        };
+        let mut operands = operands.split_whitespace().skip(1);
+        let target = operands.next().and_then(bytes);
+        read.extend(operands.filter_map(bytes).flatten().filter(|byte| !written.contains(byte)));
+        written.extend(target.into_iter().flatten());
     }
     let (layout, entry) = (payload.layout, kernarg::Plan::new(payload.layout, payload.target).entry);
     let slots = layout.slots.iter().filter(|slot| slot.is_packed() && slot.size > 0 && !slot.leaf.is_for_images());
@@ -139,11 +150,11 @@ fn check_registers(payload: &Payload<'_>, body: &[(usize, String)]) {
         let (patch, bytes) = (patches.holding(slot).unwrap(), payload.xe.register_bytes());
         let place = payload.first_register() * bytes + patch.offset + slot.offset.0 - patch.source;
         assert_eq!(payload.locate(slot), Location::General { register: place / bytes, byte: place % bytes });
-        assert!(read.contains(&(place / bytes, place % bytes)), "{slot:?} is not read");
+        assert!(read.contains(&place), "{slot:?} is not read");
     }
     for input in (0..3).flat_map(|axis| [Input::LocalId(axis), Input::WorkgroupId(axis)]) {
         if let Location::General { register, byte } = entry.locate_input(input) {
-            assert!(read.contains(&(register, byte)), "{input:?} is not read");
+            assert!(read.contains(&(register * payload.xe.register_bytes() + byte)), "{input:?} is not read");
         }
     }
 }
@@ -155,7 +166,6 @@ fn check_prologue(payload: &Payload<'_>, theirs: &Compiled, [our_code, their_cod
     assert_eq!(payload.inline_bytes(), theirs.setting("inline_data_payload_size").unwrap_or(0));
     assert_eq!(payload.skip_offset(), theirs.setting("offset_to_skip_per_thread_data_load"));
     let bytes = payload.xe.register_bytes();
-    assert_eq!(payload.register_count(), theirs.size().div_ceil(bytes));
     for entry in [Some(0), payload.skip_offset()].into_iter().flatten() {
         assert_eq!(fills(our_code, entry, bytes), fills(their_code, entry, bytes), "from offset {entry}");
     }
@@ -191,7 +201,10 @@ fn check_chip(xe: &'static Xe, payloads: &[Payload<'_>], modules: &[&[u8]]) {
     let code = texts.iter().zip(&theirs).flat_map(|(text, theirs)| [&*assembled[text], &theirs.prologue, &theirs.body]);
     let listings = tools.disassemble(&code.collect::<Vec<_>>());
     for ((payload, theirs), [our_code, their_code, body]) in payloads.iter().zip(theirs).zip(listings.as_chunks().0) {
+        let payload = &Payload { implicit_bytes: theirs.size() - payload.size(), ..*payload };
         let _checking = Checking(payload);
+        // Intel's compiler works round faults of its samplers with values of its own.
+        assert!(payload.implicit_bytes == 0 || payload.layout.has_images());
         check_patches(payload, theirs);
         check_registers(payload, body);
         check_prologue(payload, theirs, [our_code, their_code]);
@@ -199,7 +212,13 @@ fn check_chip(xe: &'static Xe, payloads: &[Payload<'_>], modules: &[&[u8]]) {
 }
 
 fn is_padded(shape: &Shape<'_>) -> bool {
-    matches!(shape.kind, Kind::Struct { .. }) && shape.flat && !shape.dense
+    match shape.kind {
+        Kind::Struct { fields, .. } => {
+            fields.iter().map(|field| field.shape.size).sum::<usize>() < shape.size || fields.iter().any(|field| is_padded(field.shape))
+        }
+        Kind::Array { element, len: 1.. } => is_padded(element),
+        _ => false,
+    }
 }
 
 #[test]

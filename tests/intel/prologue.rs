@@ -12,7 +12,7 @@ const THREAD: u64 = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     /// Memory, from this offset past the payload's address.
-    Memory(u64),
+    Memory { offset: u64, bytes: usize },
     /// What another register held at the start.
     Register(usize),
 }
@@ -79,15 +79,15 @@ impl Machine {
         let field = |shift: u32, bits: u32| (descriptor >> shift) as usize & ((1 << bits) - 1);
         let (address, bytes) = if port == "send.dc0" {
             assert_eq!((field(14, 6), field(0, 8)), (0x21, 0xfd), "it is no aligned block read with a header");
-            (self.load((header, 8, 4)), [16, 16, 32, 64, 128][field(8, 3)])
+            (self.load((header, 8, 4)), [16_usize, 16, 32, 64, 128][field(8, 3)])
         } else {
             assert_eq!((field(0, 6), field(9, 3), field(15, 1)), (0, 2, 1), "it is no transposed load of dwords");
             (self.load((header, 0, 4)), 4 * [1, 2, 3, 4, 8, 16, 32, 64][field(12, 3)])
         };
-        assert_eq!(bytes, field(20, 5) * self.register_bytes, "the response has another length");
+        assert_eq!(bytes.div_ceil(self.register_bytes), field(20, 5), "the response has another length");
         for index in 0..field(20, 5) {
             let offset = address - BASE + (index * self.register_bytes) as u64;
-            self.filled.insert(first + index, Source::Memory(offset));
+            self.filled.insert(first + index, Source::Memory { offset, bytes: bytes.min(self.register_bytes) });
         }
     }
 }

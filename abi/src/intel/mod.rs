@@ -41,8 +41,8 @@ pub struct Xe {
     pub inline_bytes: usize,
     /// How the rest arrive.
     pub delivery: Delivery,
-    /// It has images and samplers, and reaches buffers through a binding table too.
-    pub surfaces: bool,
+    /// It has images and samplers.
+    pub images: bool,
 }
 
 impl Xe {
@@ -53,7 +53,7 @@ impl Xe {
         registers: File::XE_LP,
         inline_bytes: 0,
         delivery: Delivery::Pushed,
-        surfaces: true,
+        images: true,
     };
     /// Xe-HPG.
     pub const HPG: Self = Self {
@@ -62,7 +62,7 @@ impl Xe {
         registers: File::XE_HPG,
         inline_bytes: 32,
         delivery: Delivery::BlockReads,
-        surfaces: true,
+        images: true,
     };
     /// Xe-HPC.
     pub const HPC: Self = Self {
@@ -71,7 +71,7 @@ impl Xe {
         registers: File::XE_HPC,
         inline_bytes: 0,
         delivery: Delivery::TransposedLoads,
-        surfaces: false,
+        images: false,
     };
 
     /// The bytes of a general register.
@@ -102,7 +102,7 @@ pub(crate) const fn locate_input(target: Target, input: Input) -> Location {
         (Input::WorkgroupId(_) | Input::ClusterId(_), None) => Location::Computed("WorkgroupId"),
         (Input::LaneId, _) => Location::Computed("SubgroupLocalInvocationId"),
         (Input::WaveSize, _) => Location::Constant(simd),
-        (Input::DispatchId, _) => Location::Computed("a last parameter"),
+        (Input::DispatchId, _) => Location::Computed("a parameter"),
         (Input::DispatchPtr | Input::QueuePtr | Input::ScratchSize, _) => {
             Location::Constant(0)
         }

@@ -5,11 +5,17 @@
 
 use super::PatchKind;
 use crate::units::min;
-use crate::{Layout, Leaf, MAX_BYTES, Offset};
+use crate::{Input, LaunchValue, Layout, Leaf, MAX_BYTES, Offset};
 
 pub(super) const CELL_BYTES: usize = 8;
 /// The most parameters that come from a packed struct.
 pub(super) const MAX_CELLS: usize = MAX_BYTES / CELL_BYTES;
+
+/// The kinds of parameter, in order.
+const KINDS: [PatchKind; 8] = {
+    use PatchKind::*;
+    [WorkgroupMemory, Buffer, Qword, DispatchId, Dword, Image, OutputImage, Sampler]
+};
 
 /// What 8 bytes of the struct hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,7 +31,7 @@ enum Cell {
 pub struct Parameter {
     /// What it is.
     pub kind: PatchKind,
-    /// Where its bytes are in the packed struct.
+    /// Where its bytes are in the packed struct, or zero if they are not.
     pub source: usize,
 }
 
@@ -35,6 +41,8 @@ pub struct Parameter {
 pub struct Parameters {
     cells: [Cell; MAX_CELLS],
     len: usize,
+    has_workgroup_memory: bool,
+    has_dispatch_id: bool,
 }
 
 impl Parameters {
@@ -72,7 +80,12 @@ impl Parameters {
                 };
             });
         });
-        Self { cells, len: size.div_ceil(CELL_BYTES) }
+        Self {
+            cells,
+            len: size.div_ceil(CELL_BYTES),
+            has_workgroup_memory: layout.has(LaunchValue::WorkgroupMemory),
+            has_dispatch_id: layout.frame.inputs.has(Input::DispatchId),
+        }
     }
 
     const fn in_cell(&self, cell: usize) -> Option<Parameter> {
@@ -86,19 +99,35 @@ impl Parameters {
         Some(Parameter { kind, source: cell * CELL_BYTES + skip })
     }
 
+    /// The first parameter of a kind, from a cell on.
+    const fn find(&self, kind: PatchKind, first_cell: usize) -> Option<Parameter> {
+        let is_wanted = match kind {
+            PatchKind::WorkgroupMemory => self.has_workgroup_memory,
+            PatchKind::DispatchId => self.has_dispatch_id,
+            _ => false,
+        };
+        if is_wanted && first_cell == 0 {
+            return Some(Parameter { kind, source: 0 });
+        }
+        each!(cell in first_cell, self.len => {
+            if let Some(found) = self.in_cell(cell) && found.kind as u8 == kind as u8 {
+                return Some(found);
+            }
+        });
+        None
+    }
+
     /// The parameter that follows `previous`, or else the first.
     pub const fn after(&self, previous: Option<Parameter>) -> Option<Parameter> {
-        let (first_kind, mut first_cell) = match previous {
-            Some(Parameter { kind, source }) => (kind as usize, source / CELL_BYTES + 1),
-            None => (PatchKind::Buffer as usize, 0),
-        };
-        each!(kind in first_kind, PatchKind::Sampler as usize + 1 => {
-            each!(cell in first_cell, self.len => {
-                if let Some(found) = self.in_cell(cell) && found.kind as usize == kind {
-                    return Some(found);
-                }
-            });
-            first_cell = 0;
+        each!(at in 0, KINDS.len() => {
+            let first_cell = match previous {
+                Some(last) if last.kind as u8 > KINDS[at] as u8 => continue,
+                Some(last) if last.kind as u8 == KINDS[at] as u8 => last.source / CELL_BYTES + 1,
+                _ => 0,
+            };
+            if let found @ Some(_) = self.find(KINDS[at], first_cell) {
+                return found;
+            }
         });
         None
     }
@@ -110,19 +139,19 @@ impl Parameters {
 
     /// How many are of one kind.
     pub const fn count(&self, kind: PatchKind) -> usize {
-        let mut count = 0;
-        each!(cell in 0, self.len => {
-            count += matches!(self.in_cell(cell), Some(it) if it.kind as u8 == kind as u8) as usize;
-        });
+        let (mut count, mut first_cell) = (0, 0);
+        while let Some(found) = self.find(kind, first_cell) {
+            (count, first_cell) = (count + 1, found.source / CELL_BYTES + 1);
+        }
         count
     }
 
     /// The bytes that they take in a payload.
     pub const fn payload_bytes(&self) -> usize {
         let mut bytes = 0;
-        each!(cell in 0, self.len => {
-            if let Some(parameter) = self.in_cell(cell) {
-                bytes += parameter.kind.payload_bytes();
+        each!(at in 0, KINDS.len() => {
+            if let each @ 1.. = KINDS[at].payload_bytes() {
+                bytes += each * self.count(KINDS[at]);
             }
         });
         bytes

@@ -11,10 +11,14 @@ pub enum PatchKind {
     GlobalOffset,
     /// The header's three sizes of a workgroup.
     LocalSize,
+    /// The address of the workgroup memory whose size the launch sets.
+    WorkgroupMemory,
     /// The address of a buffer.
     Buffer,
     /// 8 bytes of the packed struct.
     Qword,
+    /// The launch's number.
+    DispatchId,
     /// 4 bytes of the packed struct.
     Dword,
     /// An image to read.
@@ -26,11 +30,16 @@ pub enum PatchKind {
 }
 
 impl PatchKind {
+    /// Whether it stands for bytes of the packed struct.
+    pub const fn is_from_struct(self) -> bool {
+        !matches!(self, Self::GlobalOffset | Self::LocalSize | Self::WorkgroupMemory | Self::DispatchId)
+    }
+
     /// The bytes that it takes in a payload. An image or a sampler has only an index in a table.
     pub const fn payload_bytes(self) -> usize {
         match self {
             Self::GlobalOffset | Self::LocalSize => 12,
-            Self::Buffer | Self::Qword => 8,
+            Self::WorkgroupMemory | Self::Buffer | Self::Qword | Self::DispatchId => 8,
             Self::Dword => 4,
             Self::Image | Self::OutputImage | Self::Sampler => 0,
         }
@@ -46,7 +55,7 @@ pub struct Patch {
     pub index: usize,
     /// Where its bytes are in the payload, or zero if it has none.
     pub offset: usize,
-    /// Where a parameter's bytes are in the packed struct.
+    /// Where a parameter's bytes are in the packed struct, or zero if they are not.
     pub source: usize,
     /// Its index in the binding table, or a sampler's in the table of those.
     pub binding: Option<usize>,
@@ -57,7 +66,7 @@ pub struct Patch {
 /// The patches of a payload, sorted by kind and then by index.
 #[derive(Clone, Copy, Debug)]
 pub struct PatchList {
-    patches: [Patch; MAX_CELLS + 3],
+    patches: [Patch; MAX_CELLS + 4],
     len: usize,
 }
 
@@ -93,8 +102,8 @@ impl PatchList {
         if !slot.is_packed() || slot.size == 0 {
             return None;
         }
-        each!(at in self.count_below(PatchKind::Buffer, 0), self.len => {
-            if self.patches[at].source / CELL_BYTES == slot.offset.0 / CELL_BYTES {
+        each!(at in 0, self.len => {
+            if self.patches[at].kind.is_from_struct() && self.patches[at].source / CELL_BYTES == slot.offset.0 / CELL_BYTES {
                 return Some(&self.patches[at]);
             }
         });

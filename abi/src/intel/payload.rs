@@ -1,6 +1,7 @@
 //! Where each parameter is in a payload, and in registers.
 
-use super::{PIECE_BYTES, Parameters, Patch, PatchKind, PatchList, Xe, local_id_registers};
+use crate::units::max;
+use super::{Delivery, PIECE_BYTES, Parameters, Patch, PatchKind, PatchList, Xe, local_id_registers};
 use crate::registers::{Allocator, Request, Strategy};
 use crate::{Input, Layout, Location, Slot, Target};
 
@@ -10,7 +11,6 @@ const HEADER_BYTES: usize = 32;
 /// A kernel's plan for one Intel chip, at one SIMD width.
 ///
 /// r0 is the thread's header. The local ids follow if the kernel takes any, and then the payload.
-/// What only the body calls for, such as the address of a fault record, comes after all of this.
 #[derive(Clone, Copy, Debug)]
 pub struct Payload<'a> {
     /// The packed struct.
@@ -21,18 +21,21 @@ pub struct Payload<'a> {
     pub xe: &'static Xe,
     /// The struct, as the kernel takes it.
     pub parameters: Parameters,
+    /// Bytes at its end that only the body calls for, and that no signature tells of: the address of
+    /// a fault record, or of private memory. A plan has none until you set them.
+    pub implicit_bytes: usize,
 }
 
 impl<'a> Payload<'a> {
     /// Plans `layout`, if `target` is one of Intel's.
     pub const fn new(layout: Layout<'a>, target: Target) -> Option<Self> {
         let Some(xe) = target.chip().xe else { return None };
-        Some(Self { layout, target, xe, parameters: Parameters::of(&layout) })
+        Some(Self { layout, target, xe, parameters: Parameters::of(&layout), implicit_bytes: 0 })
     }
 
     /// Its size in bytes, header included.
     pub const fn size(&self) -> usize {
-        HEADER_BYTES + self.parameters.payload_bytes()
+        HEADER_BYTES + self.parameters.payload_bytes() + self.implicit_bytes
     }
 
     /// The registers that it fills.
@@ -55,7 +58,9 @@ impl<'a> Payload<'a> {
 
     /// The register in which it starts.
     pub const fn first_register(&self) -> usize {
-        1 + self.per_thread_bytes() / self.xe.register_bytes()
+        // The dispatcher pushes at least one register for each thread.
+        let least = matches!(self.xe.delivery, Delivery::Pushed) as usize;
+        1 + max(least, self.per_thread_bytes() / self.xe.register_bytes())
     }
 
     /// Its patch list, with each patch's registers.
@@ -74,16 +79,14 @@ impl<'a> Payload<'a> {
         let (mut next, mut index, mut end) = (self.parameters.after(None), 0, HEADER_BYTES);
         while let Some(parameter) = next {
             let (kind, source) = (parameter.kind, parameter.source);
-            let mut patch = Patch { kind, index, offset: 0, source, binding: None, registers: None };
+            let binding = self.binding(&list, kind);
+            let mut patch = Patch { kind, index, offset: 0, source, binding, registers: None };
             if let pieces @ 1.. = kind.payload_bytes() / PIECE_BYTES {
                 patch.offset = end;
                 end += kind.payload_bytes();
                 if header.start + end / PIECE_BYTES <= file.capacity() {
                     patch.registers = registers.allocate(&Request::new(pieces).aligned(pieces));
                 }
-            }
-            if self.xe.surfaces {
-                patch.binding = self.binding(&list, kind);
             }
             list.push(patch);
             (next, index) = (self.parameters.after(next), index + 1);

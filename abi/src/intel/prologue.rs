@@ -5,7 +5,10 @@
 
 use super::{Delivery, Payload};
 use crate::Text;
+use crate::units::min;
 
+/// A payload in memory, and every load, is a multiple of this.
+const UNIT_BYTES: usize = 32;
 const INSTRUCTION_BYTES: usize = 16;
 /// The alignment of a place at which the dispatcher can start a thread.
 const ENTRY_ALIGN: usize = 64;
@@ -25,8 +28,8 @@ struct Message {
     operands: &'static str,
     /// The dword of r127 that holds the address.
     address: &'static str,
-    /// The descriptor for 1, 2 and 4 registers.
-    descriptors: [usize; 3],
+    /// The descriptor for 1, 2, 4, … units.
+    descriptors: &'static [usize],
 }
 
 /// Aligned blocks of 2, 4 or 8 owords, without a surface.
@@ -34,20 +37,31 @@ const BLOCK_READ: Message = Message {
     send: "(W) send.dc0 (8|M0) r",
     operands: " r127 null:0 0x0 ",
     address: "r127.2",
-    descriptors: [0x0218_42fd, 0x0228_43fd, 0x0248_44fd],
+    descriptors: &[0x0218_42fd, 0x0228_43fd, 0x0248_44fd],
 };
 
-/// 16, 32 or 64 cached dwords, through binding 255.
+/// 8, 16, 32 or 64 cached dwords, through binding 255.
 const TRANSPOSED_LOAD: Message = Message {
     send: "(W) send.ugm (1|M0) r",
     operands: " r127 null:0 0xff000000 ",
     address: "r127.0",
-    descriptors: [0x6218_d500, 0x6228_e500, 0x6248_f500],
+    descriptors: &[0x6218_c500, 0x6218_d500, 0x6228_e500, 0x6248_f500],
 };
 
-/// The loads that fill this many registers: as many of 4 as fit, then of 2, then of 1.
-const fn loads_for(registers: usize) -> usize {
-    registers / 4 + (registers % 4).count_ones() as usize
+impl Message {
+    /// The widest load that `bytes` fill: its descriptor and its bytes.
+    const fn widest(&self, bytes: usize) -> (usize, usize) {
+        let choice = min((bytes / UNIT_BYTES).ilog2() as usize, self.descriptors.len() - 1);
+        (self.descriptors[choice], UNIT_BYTES << choice)
+    }
+
+    const fn loads_for(&self, mut bytes: usize) -> usize {
+        let mut loads = 0;
+        while bytes > 0 {
+            (bytes, loads) = (bytes - self.widest(bytes).1, loads + 1);
+        }
+        loads
+    }
 }
 
 impl Payload<'_> {
@@ -63,29 +77,27 @@ impl Payload<'_> {
         self.inline_bytes() / self.xe.register_bytes()
     }
 
-    /// The registers that the prologue loads for every thread alike.
-    const fn loaded_registers(&self) -> usize {
-        self.register_count() - self.inline_registers()
+    /// The bytes that the prologue loads for every thread alike.
+    const fn loaded_bytes(&self) -> usize {
+        self.size().next_multiple_of(UNIT_BYTES) - self.inline_bytes()
     }
 
     /// The number of loads that fetch the payload. Those of the local ids are not among them.
     pub const fn load_count(&self) -> usize {
-        if self.message().is_some() { loads_for(self.loaded_registers()) } else { 0 }
+        if let Some(message) = self.message() { message.loads_for(self.loaded_bytes()) } else { 0 }
     }
 
     /// The instructions that fetch the local ids: five that find them, one that moves inline data
     /// out of their way, and the loads with an addition between each two.
-    const fn per_thread_instructions(&self) -> usize {
-        4 + self.inline_registers() + 2 * loads_for(self.first_register() - 1)
+    const fn per_thread_instructions(&self, message: &Message) -> usize {
+        4 + self.inline_registers() + 2 * message.loads_for(self.per_thread_bytes())
     }
 
     /// Where a thread starts if the hardware has made its local ids: the offset in the prologue that
     /// skips their loads. It is `None` if there are no such loads.
     pub const fn skip_offset(&self) -> Option<usize> {
-        if self.message().is_none() || self.per_thread_bytes() == 0 {
-            return None;
-        }
-        Some((self.per_thread_instructions() * INSTRUCTION_BYTES).next_multiple_of(ENTRY_ALIGN))
+        let (Some(message), 1..) = (self.message(), self.per_thread_bytes()) else { return None };
+        Some((self.per_thread_instructions(message) * INSTRUCTION_BYTES).next_multiple_of(ENTRY_ALIGN))
     }
 
     /// Enough bytes for [`Payload::write_prologue`].
@@ -107,14 +119,14 @@ impl Payload<'_> {
         let mut writer = Writer { out, message, register_bytes: self.xe.register_bytes(), loads: 0 };
         if let Some(offset) = self.skip_offset() {
             self.write_per_thread(&mut writer);
-            each!(_padding in self.per_thread_instructions(), offset / INSTRUCTION_BYTES => {
+            each!(_padding in self.per_thread_instructions(message), offset / INSTRUCTION_BYTES => {
                 writer.out.push("nop\n");
             });
             writer.out.push("// a thread that has its local ids starts here, at ").decimal(offset).push("\n");
         }
-        if self.loaded_registers() > 0 {
+        if self.loaded_bytes() > 0 {
             writer.start_at_base();
-            writer.load(self.first_register() + self.inline_registers(), self.loaded_registers());
+            writer.load(self.first_register() + self.inline_registers(), self.loaded_bytes());
         }
         writer.out.push("sync.allwr null\n");
     }
@@ -123,7 +135,7 @@ impl Payload<'_> {
         let address = writer.message.address;
         writer.start_at_base();
         writer.out.push("(W) and (1|M0) r126.0<1>:uw r0.4<0;1,0>:uw 0xff:uw\n");
-        writer.advance(self.loaded_registers());
+        writer.advance(self.loaded_bytes());
         writer.out.push("{I@2}\n(W) mad (1|M0) ").push(address).push("<1>:ud ").push(address);
         writer.out.push("<0;0>:ud r126.0<0;0>:uw ").hex(self.per_thread_bytes()).push(":uw {I@1}\n");
         if self.inline_registers() > 0 {
@@ -131,7 +143,7 @@ impl Payload<'_> {
             writer.out.push("(W) mov (8|M0) r").decimal(self.first_register());
             writer.out.push(".0<1>:ud r1.0<1;1,0>:ud\n");
         }
-        writer.load(1, self.first_register() - 1);
+        writer.load(1, self.per_thread_bytes());
     }
 }
 
@@ -152,10 +164,10 @@ impl Writer<'_, '_> {
     }
 
     /// Adds to the address, and leaves the line open for its dependency.
-    const fn advance(&mut self, registers: usize) {
+    const fn advance(&mut self, bytes: usize) {
         let address = self.message.address;
         self.out.push("(W) add (1|M0) ").push(address).push("<1>:ud ").push(address);
-        self.out.push("<0;1,0>:ud ").hex(registers * self.register_bytes).push(":uw ");
+        self.out.push("<0;1,0>:ud ").hex(bytes).push(":uw ");
     }
 
     /// Ends the line of an instruction that writes r127, which a load may still be reading.
@@ -166,15 +178,14 @@ impl Writer<'_, '_> {
         self.out.push("\n");
     }
 
-    const fn load(&mut self, mut register: usize, mut count: usize) {
-        while count > 0 {
-            let choice = if count >= 4 { 2 } else { count / 2 };
-            self.out.push(self.message.send).decimal(register).push(self.message.operands);
-            self.out.hex(self.message.descriptors[choice]);
+    const fn load(&mut self, mut register: usize, mut left: usize) {
+        while left > 0 {
+            let (descriptor, bytes) = self.message.widest(left);
+            self.out.push(self.message.send).decimal(register).push(self.message.operands).hex(descriptor);
             self.out.push(" {A@1,$").decimal(self.loads % TOKENS).push("}\n");
-            (register, count, self.loads) = (register + (1 << choice), count - (1 << choice), self.loads + 1);
-            if count > 0 {
-                self.advance(1 << choice);
+            (register, left, self.loads) = (register + bytes / self.register_bytes, left - bytes, self.loads + 1);
+            if left > 0 {
+                self.advance(bytes);
                 self.after_last_load();
             }
         }

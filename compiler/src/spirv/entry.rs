@@ -6,7 +6,7 @@ use crate::generate::Kernel;
 use crate::ir::{self, BODY};
 use crate::llvm::{Builder, Module, Opcode, Value};
 use kernarg_abi::intel::{Parameter, PatchKind};
-use kernarg_abi::{Input, Target, Workgroup};
+use kernarg_abi::{Target, Workgroup};
 
 /// Starts the name of each global through which a kernel reports.
 const REPORTS: &str = "kernarg.";
@@ -15,8 +15,8 @@ const WAVE_HOOKS: [&str; 2] = ["lane", "wave"];
 /// With a parameter's index, names a function that stands for it until everything is inlined.
 pub(super) const PARAMETER: &str = "kernarg.parameter.";
 
-/// A kernel's entry. After the planned parameters come the launch's number if it asks for that, and
-/// an address for each kind of report: a module global would take a second kernel to set.
+/// A kernel's entry. After the planned parameters comes an address for each kind of report: a
+/// module global would take a second kernel to set.
 pub(super) struct Entry<'k> {
     kernel: &'k Kernel,
     target: Target,
@@ -33,11 +33,6 @@ impl<'k> Entry<'k> {
         Self { kernel, target, parameters, reports: ir::reports(kernel, REPORTS), has_waves }
     }
 
-    /// The parameters that are not addresses for reports.
-    fn count(&self) -> usize {
-        self.parameters.len() + usize::from(self.kernel.frame.inputs.has(Input::DispatchId))
-    }
-
     pub fn module(&self) -> String {
         [&*self.provided(), &self.reports, &images::provided(&self.parameters), &self.function()].concat()
     }
@@ -49,11 +44,11 @@ impl<'k> Entry<'k> {
 
     /// Gives the inlined code the parameters that it could not name.
     pub fn bind(&self, module: &Module<'_>, function: Value) {
-        for index in 0..self.count() {
+        for index in 0..self.parameters.len() {
             let calls = module.function(&format!("{PARAMETER}{index}")).map(Value::calls);
             calls.into_iter().flatten().for_each(|call| replace(call, function.param(index as u32)));
         }
-        for (name, index) in self.mailboxes().zip(self.count() as u32..) {
+        for (name, index) in self.mailboxes().zip(self.parameters.len() as u32..) {
             let Some(global) = module.globals().find(|global| global.name() == name) else { continue };
             for load in global.users() {
                 let (builder, pointer) = (Builder::before(module.context, load), module.context.pointer(GLOBAL_SPACE));
@@ -65,7 +60,7 @@ impl<'k> Entry<'k> {
 
     /// The runtime tells by these names which addresses to pass.
     pub fn name_mailboxes(&self, function: Value) {
-        self.mailboxes().zip(self.count() as u32..).for_each(|(name, index)| function.param(index).set_name(name));
+        self.mailboxes().zip(self.parameters.len() as u32..).for_each(|(name, index)| function.param(index).set_name(name));
     }
 
     /// The functions that `kernarg_device::gpu` declares.
@@ -74,8 +69,10 @@ impl<'k> Entry<'k> {
         for name in [LOCAL_ID, WORKGROUP_ID] {
             ir += &format!("declare i64 @{name}(i32) {PURE}\n");
         }
-        let number = format!("i64 @{PARAMETER}{}()", self.parameters.len());
-        ir += &format!("declare i32 @{LANE_ID}() {PURE}\ndeclare {number}\n");
+        ir += &format!("declare i32 @{LANE_ID}() {PURE}\n");
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            ir += &format!("declare {} @{PARAMETER}{index}()\n", spelling(parameter.kind));
+        }
         let mut define = |result: &str, name: &str, steps: &str| {
             ir += &format!("define {result} @__kernarg_{name} {{\n{steps}\nret {result} %value\n}}\n");
         };
@@ -94,11 +91,19 @@ impl<'k> Entry<'k> {
         for name in ["dispatch_ptr()", "queue_ptr()"] {
             define("ptr", name, "%value = inttoptr i64 0 to ptr");
         }
-        define("i64", "dispatch_id()", &format!("%value = call {number}"));
+        define("i64", "dispatch_id()", &self.read(PatchKind::DispatchId, "%value"));
         define("i32", "scratch_size()", "%value = add i32 0, 0");
         define("i32", "lane_id()", &format!("%value = call i32 @{LANE_ID}()"));
         define("i32", "wave_size()", &format!("%value = add i32 0, {}", self.target.chip().wave_size));
         ir
+    }
+
+    /// Names the only parameter of a kind. If there is none, no code that is left uses the name.
+    fn read(&self, kind: PatchKind, name: &str) -> String {
+        match self.parameters.iter().position(|parameter| parameter.kind == kind) {
+            Some(index) => format!("{name} = call {} @{PARAMETER}{index}()", spelling(kind)),
+            None => format!("{name} = freeze {} poison", spelling(kind)),
+        }
     }
 
     /// Puts the struct together again, in a local that the optimiser dissolves.
@@ -106,22 +111,22 @@ impl<'k> Entry<'k> {
         let (mut params, mut stores) = (Vec::new(), String::new());
         for (index, &Parameter { kind, source }) in self.parameters.iter().enumerate() {
             let name = format!("%parameter{index}");
-            let (spelling, stored) = match kind {
+            params.push(format!("{} {name}", spelling(kind)));
+            let stored = match kind {
+                _ if !kind.is_from_struct() => continue,
                 PatchKind::Buffer => {
                     stores += &format!("  %address{index} = ptrtoint ptr addrspace(1) {name} to i64\n");
-                    ("ptr addrspace(1)", format!("i64 %address{index}"))
+                    format!("i64 %address{index}")
                 }
-                PatchKind::Qword => ("i64", format!("i64 {name}")),
-                PatchKind::Dword => ("i32", format!("i32 {name}")),
-                _ => (images::spelling(kind), format!("i64 {}", images::token(index))),
+                PatchKind::Qword | PatchKind::Dword => format!("{} {name}", spelling(kind)),
+                _ => format!("i64 {}", images::token(index)),
             };
-            params.push(format!("{spelling} {name}"));
             stores += &format!(
                 "  %at{index} = getelementptr i8, ptr addrspace(5) %segment, i64 {source}
   store {stored}, ptr addrspace(5) %at{index}\n"
             );
         }
-        params.resize(self.count() + self.mailboxes().count(), "i64".into());
+        params.resize(self.parameters.len() + self.mailboxes().count(), "i64".into());
         let mut required = String::new();
         if let Workgroup::Fixed { size: [x, y, z], .. } = self.kernel.frame.workgroup {
             required += &format!("!reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}");
@@ -143,6 +148,19 @@ define spir_kernel void @"{symbol}"({params}) convergent nounwind "no-builtins" 
             params = params.join(", "),
             bytes = self.kernel.frame.end.0.max(1),
         )
+    }
+}
+
+/// A parameter's type.
+pub(super) fn spelling(kind: PatchKind) -> &'static str {
+    match kind {
+        PatchKind::WorkgroupMemory => "ptr addrspace(3)",
+        PatchKind::Buffer => "ptr addrspace(1)",
+        PatchKind::Dword => "i32",
+        PatchKind::Image => r#"target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)"#,
+        PatchKind::OutputImage => r#"target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 1)"#,
+        PatchKind::Sampler => r#"target("spirv.Sampler")"#,
+        _ => "i64",
     }
 }
 

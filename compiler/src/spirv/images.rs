@@ -3,7 +3,7 @@
 //! The body passes a number around in the place of each. Where it uses one, a `switch` on that
 //! number picks the parameter, and folds away when the number is a constant.
 
-use super::entry::PARAMETER;
+use super::entry::{PARAMETER, spelling};
 use kernarg_abi::intel::{Parameter, PatchKind};
 
 /// A sampler that the body makes is one of this many numbers: 1 for linear, plus 2 for repeating.
@@ -15,15 +15,6 @@ const WRITE: &str = "_Z12write_imagef14ocl_image2d_woDv2_iDv4_f";
 /// The number that stands for a parameter.
 pub(super) fn token(index: usize) -> usize {
     CONSTANT_SAMPLERS + index
-}
-
-/// The type of an image or a sampler.
-pub(super) fn spelling(kind: PatchKind) -> &'static str {
-    match kind {
-        PatchKind::Image => r#"target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)"#,
-        PatchKind::OutputImage => r#"target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 1)"#,
-        _ => r#"target("spirv.Sampler")"#,
-    }
 }
 
 /// OpenCL's flags for a constant sampler, whose coordinates are normalised.
@@ -63,11 +54,7 @@ declare {sampler} @__translate_sampler_initializer(i32) memory(none) nounwind wi
     );
     let [images, outputs, mut samplers] = kinds.map(|kind| {
         let of_kind = parameters.iter().enumerate().filter(|(_, parameter)| parameter.kind == kind);
-        let choices = of_kind.map(|(index, _)| {
-            let function = format!("{} @{PARAMETER}{index}()", spelling(kind));
-            ir += &format!("declare {function}\n");
-            (token(index), format!("call {function}"))
-        });
+        let choices = of_kind.map(|(index, _)| (token(index), format!("call {} @{PARAMETER}{index}()", spelling(kind))));
         choices.collect::<Vec<_>>()
     });
     samplers.extend((0..CONSTANT_SAMPLERS).map(|number| {

@@ -17,7 +17,6 @@ use std::ptr::{self, null, null_mut};
 use std::sync::{Arc, Mutex};
 use std::sync::atomic::Ordering::Relaxed;
 use std::alloc::Layout;
-use kernarg_abi::Input;
 use super::images::Sampling;
 
 /// Starts the name of each parameter that takes a mailbox.
@@ -30,8 +29,6 @@ pub(super) struct Function {
     /// A kernel holds its arguments from when they are set until it is queued.
     kernel: Mutex<Handle>,
     parameters: Vec<Parameter>,
-    /// The launch's number follows the planned parameters.
-    is_numbered: bool,
     sampling: Option<Sampling>,
     /// Memory that stands for a buffer without bytes.
     spare: Handle,
@@ -88,11 +85,9 @@ impl Function {
             unsafe { cl::set_kernel_exec_info(raw, memory, 4, ptr::from_ref(&1_u32).cast()) }.map_err(failed(&doing))?;
         }
         let parameters: Vec<_> = Parameters::of(kernel.layout).iter().collect();
-        let is_numbered = kernel.layout.frame.inputs.has(Input::DispatchId);
         let has_images = parameters.iter().any(|parameter| parameter.kind >= PatchKind::Image);
         let (sampling, spare) = (has_images.then(|| device.sampling()).transpose()?, device.spare()?);
-        let first = parameters.len() as u32 + u32::from(is_numbered);
-        let mailboxes = topics.into_iter().zip(first..).map(|(topic, index)| {
+        let mailboxes = topics.into_iter().zip(parameters.len() as u32..).map(|(topic, index)| {
             let memory = device.allocate(topic.layout(), Place::Pinned)?;
             // SAFETY: an address for each topic comes last. It is never freed.
             unsafe {
@@ -101,7 +96,7 @@ impl Function {
             }
         });
         let mailboxes = mailboxes.collect::<Result<_>>()?;
-        let function = Box::new(Self { kernel: Mutex::new(Handle(raw)), parameters, is_numbered, sampling, spare });
+        let function = Box::new(Self { kernel: Mutex::new(Handle(raw)), parameters, sampling, spare });
         Ok(Loaded { function: Handle(Box::into_raw(function).cast()), mailboxes })
     }
 
@@ -120,7 +115,7 @@ impl Function {
         let size: [usize; 3] = std::array::from_fn(|axis| geometry.count[axis] * geometry.workgroup[axis]);
         // SAFETY: the parameters lie within the segment, and the lock keeps other threads away.
         let queued = unsafe {
-            self.set_arguments(device, raw.0, segment)
+            self.set_arguments(device, raw.0, segment, geometry.memory)
                 .and_then(|()| {
                     let (size, workgroup) = (size.as_ptr(), geometry.workgroup.as_ptr());
                     forget(queue::enqueue_nd_range_kernel(stream.0, raw.0, 3, null(), size, workgroup, 0, null()))
@@ -144,7 +139,7 @@ impl Function {
     /// # Safety
     ///
     /// The segment is the kernel's, and no other thread uses that.
-    unsafe fn set_arguments(&self, device: &OpenCl, kernel: cl_kernel, segment: &Segment) -> Result<(), i32> {
+    unsafe fn set_arguments(&self, device: &OpenCl, kernel: cl_kernel, segment: &Segment, memory: usize) -> Result<(), i32> {
         // SAFETY: each parameter lies within the segment, and has the type that its kind says.
         unsafe {
             for (&Parameter { kind, source }, index) in self.parameters.iter().zip(0..) {
@@ -159,12 +154,12 @@ impl Function {
                     }
                     (PatchKind::Sampler, Some(it)) => set(kernel, index, it.samplers[handle().addr()]),
                     (PatchKind::Image | PatchKind::OutputImage, Some(it)) if handle().is_null() => set(kernel, index, it.blank),
+                    (PatchKind::DispatchId, _) => set(kernel, index, device.dispatches.fetch_add(1, Relaxed)),
+                    // A driver refuses a size of zero.
+                    (PatchKind::WorkgroupMemory, _) => cl::set_kernel_arg(kernel, index, memory.max(1), null()),
                     (PatchKind::Dword, _) => set(kernel, index, *bytes.cast::<u32>()),
                     _ => set(kernel, index, handle()),
                 }?;
-            }
-            if self.is_numbered {
-                set(kernel, self.parameters.len() as u32, device.dispatches.fetch_add(1, Relaxed))?;
             }
         }
         Ok(())
