@@ -10,6 +10,7 @@ mod device_slice;
 mod each;
 pub mod gpu;
 mod kernel;
+pub mod math;
 mod packer;
 mod unpacker;
 
@@ -36,5 +37,6 @@ pub mod api {
     #[cfg(feature = "bytemuck")]
     pub use crate::arg::PodArg;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
+    pub use crate::math;
     pub use crate::prelude::*;
 }
