@@ -12,7 +12,7 @@ kernels!(ranked, declared, unpreloaded, lazy);
 fn read<'a>(kernels: impl Iterator<Item = &'a Built>) -> Option<Vec<(&'a Built, Target, Kernel)>> {
     let objdump = support::tool("llvm-objdump-22")?;
     let (owners, objects): (Vec<_>, Vec<_>) = kernels
-        .flat_map(|built| Target::ALL.iter().map(move |&target| (built, target)))
+        .flat_map(|built| Target::AMD.iter().map(move |&target| (built, target)))
         .filter_map(|(built, target)| Some(((built, target), (built.code_object)(target)?)))
         .unzip();
     if objects.is_empty() {
