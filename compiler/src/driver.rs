@@ -57,10 +57,10 @@ fn run(
 ) -> Result<Vec<BuiltKernel>> {
     let folder = invocation.own_folder();
     fs::create_dir_all(&folder).doing(folder.display())?;
-    let mut job = Job::new(&folder, macros, targets)?;
-    let mut child = Command::new(rustc);
-    child.args(invocation.child_args(&folder, &job.bitcode())).env(CHILD_VARIABLE, "1");
-    succeed(&mut child).doing("compiling the crate for its kernels failed")?;
+    let mut job = Job::new(invocation, macros, targets)?;
+    // A cdylib exports nothing of ours, so only what the kernels reach is generated.
+    succeed(&mut child(rustc, invocation, "cdylib", &folder, &job.bitcode()))
+        .doing("compiling the crate for its kernels failed")?;
 
     let source = folder.join("worker.rs");
     fs::write(&source, "#![no_std]\nkernarg_macros::__work!();\n").doing(source.display())?;
@@ -81,8 +81,21 @@ fn run(
     }
 }
 
+/// The command that writes a crate's unoptimised IR to `bitcode`.
+pub(crate) fn child(
+    rustc: &Path,
+    invocation: &Invocation,
+    crate_type: &str,
+    folder: &Path,
+    bitcode: &Path,
+) -> Command {
+    let mut child = Command::new(rustc);
+    child.args(invocation.child_args(crate_type, folder, bitcode)).env(CHILD_VARIABLE, "1");
+    child
+}
+
 /// Withholds a command's output, unless it fails.
-fn succeed(command: &mut Command) -> Result<()> {
+pub(crate) fn succeed(command: &mut Command) -> Result<()> {
     let Output { status, stderr, .. } =
         command.stdin(Stdio::null()).output().doing("starting rustc")?;
     if status.success() {

@@ -27,11 +27,7 @@ pub(crate) fn split(bitcode: &[u8]) -> Result<Vec<Export>> {
     let records = module.globals().filter(|global| global.section() == SECTION);
     let found: Option<Vec<_>> = records.map(read).collect();
     let mut found = found.ok_or("a kernel's record is not in the form that this version writes")?;
-    for global in module.globals().filter(|global| global.name().starts_with("llvm.")) {
-        global.delete_global();
-    }
-    module.clear_assembly();
-    module.strip_debug_info();
+    module.keep_only_code();
     isolate(module, &mut found)?;
     Ok(found.into_iter().map(|(_, export)| export).collect())
 }

@@ -1,5 +1,6 @@
 //! Takes one kernel's IR through each family of GPU that is wanted.
 
+use crate::library::Libraries;
 use crate::llvm::{Linkage, Machine, Module, Value};
 use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia};
 use kernarg_abi::{Family, Frame, Target};
@@ -10,6 +11,9 @@ pub(crate) struct Kernel {
     pub frame: Frame,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
+    /// The family whose body is being prepared.
+    pub family: Family,
+    pub libraries: Libraries,
 }
 
 /// How one family's code is made.
@@ -35,12 +39,14 @@ pub(crate) fn code(
     toolchain: &Toolchain,
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
-    let mut kernel = Kernel { symbol: symbol(name), frame, faults: Vec::new() };
+    let (family, libraries) = (Family::Amd, toolchain.libraries.clone());
+    let mut kernel = Kernel { symbol: symbol(name), frame, faults: Vec::new(), family, libraries };
     let families = targets.chunk_by(|a, b| a.family() == b.family());
     at_stage("while optimising it")?;
     let bodies = families.clone().map(|targets| {
         let body = module.clone();
-        (generator(targets[0].family()).prepare)(&body, &mut kernel).map(|()| body)
+        kernel.family = targets[0].family();
+        (generator(kernel.family).prepare)(&body, &mut kernel).map(|()| body)
     });
     let (bodies, mut objects) = (bodies.collect::<Result<Vec<_>>>()?, Vec::new());
     for (targets, body) in families.zip(&bodies) {
@@ -52,7 +58,7 @@ pub(crate) fn code(
             objects.push(Object { target: target.to_string(), bytes });
         }
     }
-    Ok(Code { symbol: kernel.symbol, objects, faults: kernel.faults })
+    Ok(Code { symbol: kernel.symbol, objects, faults: kernel.faults, used: kernel.libraries.used })
 }
 
 /// A name that every family's assembler takes.

@@ -1,6 +1,7 @@
 //! The command line of the rustc that runs the macro, and the child's that follows from it.
 
 use crate::{Doing, Result};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -60,6 +61,7 @@ const REPLACED: &[&str] = &[
 /// The same for codegen options, with those that put host-only code into the IR.
 const REPLACED_CODEGEN: &[&str] = &[
     "codegen-units",
+    "debug-assertions",
     "debuginfo",
     "embed-bitcode",
     "incremental",
@@ -76,7 +78,7 @@ const REPLACED_CODEGEN: &[&str] = &[
 ];
 
 /// One option, or with an empty name the source file.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Arg {
     name: String,
     value: Option<String>,
@@ -93,7 +95,7 @@ impl Arg {
 }
 
 /// The arguments of a rustc process.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Invocation(Vec<Arg>);
 
 impl Invocation {
@@ -110,7 +112,7 @@ impl Invocation {
         Ok(Self::parse(words))
     }
 
-    fn parse(words: impl IntoIterator<Item = String>) -> Self {
+    pub fn parse(words: impl IntoIterator<Item = String>) -> Self {
         let (mut words, mut args) = (words.into_iter(), Vec::new());
         while let Some(word) = words.next() {
             let (name, joined) = match word.as_bytes() {
@@ -172,8 +174,38 @@ impl Invocation {
             .join(format!("{name}{}.kernarg", self.codegen("extra-filename").unwrap_or("")))
     }
 
+    /// The libraries that the crate names.
+    pub fn externs(&self) -> impl Iterator<Item = &Path> {
+        self.values("--extern").filter_map(|value| Some(Path::new(value.split_once('=')?.1)))
+    }
+
+    /// Where their own dependencies lie.
+    pub fn search_path(&self) -> impl Iterator<Item = &Path> {
+        self.values("-L").filter_map(|value| value.strip_prefix("dependency=").map(Path::new))
+    }
+
+    /// The options that choose the standard library.
+    pub fn target_flags(&self) -> Vec<String> {
+        let flag = |name| Some(format!("{name}={}", self.values(name).last()?));
+        ["--target", "--sysroot"].into_iter().filter_map(flag).collect()
+    }
+
+    /// The options of cargo's profile that change what code does.
+    pub fn profile_flags(&self) -> Vec<String> {
+        let flag = |key| Some(format!("-C{key}={}", self.codegen(key)?));
+        let given = ["overflow-checks", "panic"].into_iter().filter_map(flag);
+        given.chain([self.debug_assertions()]).collect()
+    }
+
+    /// The default follows the optimisation level, and `cfg(debug_assertions)` can change a struct.
+    fn debug_assertions(&self) -> String {
+        let optimised = self.has("-O") || self.codegen("opt-level").is_some_and(|it| it != "0");
+        let default = if optimised { "off" } else { "on" };
+        format!("-Cdebug-assertions={}", self.codegen("debug-assertions").unwrap_or(default))
+    }
+
     /// The arguments that make rustc write this crate's unoptimised IR to `bitcode`.
-    pub fn child_args(&self, folder: &Path, bitcode: &Path) -> Vec<String> {
+    pub fn child_args(&self, crate_type: &str, folder: &Path, bitcode: &Path) -> Vec<String> {
         let kept = self.0.iter().filter(|arg| {
             !REPLACED.contains(&&*arg.name)
                 && !arg.codegen().is_some_and(|(key, _)| REPLACED_CODEGEN.contains(&&*key))
@@ -182,15 +214,9 @@ impl Invocation {
             [Some(arg.name.clone()).filter(|name| !name.is_empty()), arg.value.clone()]
         });
         let mut args: Vec<_> = words.flatten().collect();
-        // The default follows the optimisation level, and `cfg(debug_assertions)` can change a struct.
-        if self.codegen("debug-assertions").is_none() {
-            let optimised =
-                self.has("-O") || self.codegen("opt-level").is_some_and(|level| level != "0");
-            args.push(format!("-Cdebug-assertions={}", if optimised { "off" } else { "on" }));
-        }
-        // A cdylib exports nothing of ours, so only what the kernels reach is generated.
+        args.push(self.debug_assertions());
         if !self.has("--test") {
-            args.push("--crate-type=cdylib".into());
+            args.push(format!("--crate-type={crate_type}"));
         }
         let fixed = [
             "-Copt-level=3",
@@ -217,7 +243,7 @@ mod tests {
     }
 
     fn child(line: &str) -> String {
-        parse(line).child_args(Path::new("f"), Path::new("f/ir.bc")).join(" ")
+        parse(line).child_args("cdylib", Path::new("f"), Path::new("f/ir.bc")).join(" ")
     }
 
     #[test]
@@ -232,7 +258,7 @@ mod tests {
             "{args}"
         );
         assert!(child("a.rs -C opt-level=s").contains("debug-assertions=off"));
-        assert_eq!(child("a.rs -O -Cdebug-assertions").matches("debug-assertions").count(), 1);
+        assert!(child("a.rs -O -Cdebug-assertions").starts_with("a.rs -Cdebug-assertions=yes "));
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod export;
 mod generate;
 mod invocation;
 mod ir;
+mod library;
 mod llvm;
 mod nvidia;
 mod output;

@@ -1,5 +1,6 @@
 //! What the worker hands back, and the files in which it does so.
 
+use crate::library::Stamp;
 use crate::{Doing, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,8 @@ pub struct Code {
     pub objects: Vec<Object>,
     /// Where it can panic. A fault record holds an index into these, plus one.
     pub faults: Vec<FaultSite>,
+    /// The dependencies whose code it holds.
+    pub(crate) used: Vec<Stamp>,
 }
 
 /// A code object.

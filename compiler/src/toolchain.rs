@@ -1,5 +1,7 @@
 //! The parts of a Rust toolchain that make GPU code.
 
+use crate::invocation::Invocation;
+use crate::library::Libraries;
 use crate::{Doing, Result, llvm};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,14 +13,23 @@ use std::{env, fs};
 pub struct Toolchain {
     linker: PathBuf,
     scratch: PathBuf,
+    pub(crate) libraries: Libraries,
 }
 
 impl Toolchain {
     /// Loads the toolchain of `rustc`. Temporary files go in the folder `scratch`.
     pub fn load(rustc: &Path, scratch: &Path) -> Result<Self> {
-        let printed =
-            Command::new(rustc).args(["--print", "sysroot"]).output().doing("running rustc")?;
-        let sysroot = PathBuf::from(String::from_utf8_lossy(&printed.stdout).trim_end());
+        Self::for_crate(rustc, scratch, Invocation::default())
+    }
+
+    /// The same, with the libraries of the crate that `invocation` compiles.
+    pub(crate) fn for_crate(rustc: &Path, scratch: &Path, invocation: Invocation) -> Result<Self> {
+        let mut ask = Command::new(rustc);
+        ask.args(["--print=sysroot", "--print=target-libdir"]).args(invocation.target_flags());
+        let printed = String::from_utf8_lossy(&ask.output().doing("running rustc")?.stdout).into_owned();
+        let mut folders = printed.lines().map(PathBuf::from);
+        let (sysroot, standard) =
+            folders.next().zip(folders.next()).ok_or("rustc did not print its folders")?;
         llvm::load(&sysroot)?;
         let bundled = files_in(&sysroot.join("lib/rustlib")).map(|host| host.join("bin/rust-lld"));
         let path = env::var_os("PATH").unwrap_or_default();
@@ -26,7 +37,8 @@ impl Toolchain {
         let linker = bundled.chain(installed).find(|linker| linker.is_file());
         let linker = linker
             .ok_or("this Rust toolchain has no rust-lld: install lld, or Rust from rustup")?;
-        Ok(Self { linker, scratch: scratch.to_owned() })
+        let libraries = Libraries::new(rustc.to_owned(), standard, invocation);
+        Ok(Self { linker, scratch: scratch.to_owned(), libraries })
     }
 
     /// Links an object file into a code object.

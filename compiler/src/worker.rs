@@ -1,9 +1,11 @@
 //! Generates code for every kernel in the child's IR, with a cache and in parallel.
 
 use crate::export::{self, Export};
+use crate::invocation::Invocation;
+use crate::library::Stamp;
 use crate::output::{load, save};
 use crate::toolchain::files_in;
-use crate::{BuiltKernel, Doing, Result, Toolchain, generate, llvm};
+use crate::{BuiltKernel, Code, Doing, Result, Toolchain, generate, llvm};
 use kernarg_abi::Target;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
@@ -23,6 +25,7 @@ const STACK_BYTES: usize = 64 << 20;
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Job {
     folder: PathBuf,
+    invocation: Invocation,
     targets: Vec<String>,
     /// Changes when the compiler does, and with it every cached result.
     compiler: u64,
@@ -37,11 +40,12 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 impl Job {
-    pub fn new(folder: &Path, macros: &Path, targets: &[Target]) -> Result<Self> {
+    pub fn new(invocation: &Invocation, macros: &Path, targets: &[Target]) -> Result<Self> {
         let modified =
             fs::metadata(macros).and_then(|file| file.modified()).doing(macros.display())?;
         Ok(Self {
-            folder: folder.to_owned(),
+            folder: invocation.own_folder(),
+            invocation: invocation.clone(),
             targets: targets.iter().map(Target::to_string).collect(),
             compiler: hash((macros, modified)),
             serial: false,
@@ -88,7 +92,8 @@ impl Job {
     }
 
     fn run(&self) -> Result<Vec<BuiltKernel>> {
-        let toolchain = Toolchain::load(&env::current_exe().doing("finding rustc")?, &self.folder)?;
+        let rustc = env::current_exe().doing("finding rustc")?;
+        let toolchain = Toolchain::for_crate(&rustc, &self.folder, self.invocation.clone())?;
         fs::create_dir_all(self.cache()).doing("creating the cache")?;
         let exports = export::split(&fs::read(self.bitcode()).doing("reading the crate's IR")?)?;
         let name = |export: &Export| {
@@ -106,7 +111,8 @@ impl Job {
         let names: Vec<_> = exports.iter().map(name).collect();
         let mut missing: BTreeMap<_, _> = names.iter().zip(&exports).collect();
         missing.retain(|name, _| {
-            !self.cache().join(name).exists() && !self.crashes.contains_key(*name)
+            let cached = load::<Code>(&self.cache().join(name));
+            !cached.is_ok_and(|code| code.used.iter().all(Stamp::is_current)) && !self.crashes.contains_key(*name)
         });
         let errors = self.compile_all(missing, &toolchain);
 

@@ -24,6 +24,9 @@ unsafe extern "C" {
     safe fn __kernarg_scratch_size() -> u32;
     /// Makes a pointer to memory that nothing writes.
     safe fn __kernarg_read_only(address: usize) -> *const u8;
+    /// These two say that the kernel has the switch.
+    safe fn __kernarg_contract();
+    safe fn __kernarg_fast_math();
     /// Names the work-item for any fault that follows.
     safe fn __kernarg_item(x: u32, y: u32, z: u32);
 }
@@ -69,6 +72,11 @@ unsafe extern "C-unwind" fn entry<K: Kernel>(segment: *const u8, _registers: *co
                 input!($input(2), $z, 0) as usize,
             ]
         };
+    }
+    if K::FAST_MATH {
+        __kernarg_fast_math();
+    } else if K::CONTRACT {
+        __kernarg_contract();
     }
     let item = Item {
         local: input!(Input::LocalId: __kernarg_local_id_x, __kernarg_local_id_y, __kernarg_local_id_z),

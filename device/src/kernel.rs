@@ -14,6 +14,11 @@ pub unsafe trait Kernel: Sized + 'static {
     /// Its parameters and options.
     const SIGNATURE: &'static Signature<'static>;
 
+    /// Whether a GPU may fuse a product and a sum.
+    const CONTRACT: bool = false;
+    /// Whether a GPU may also reorder arithmetic and approximate functions.
+    const FAST_MATH: bool = false;
+
     /// Runs the body for one work-item.
     ///
     /// # Safety

@@ -166,7 +166,7 @@ fn absent(reason: &str) -> TokenStream {
 
 fn embedded(built: &BuiltKernel) -> Result<TokenStream, String> {
     let BuiltKernel { site, fingerprint, .. } = built;
-    let compiler::Code { symbol, objects, faults } = built.code.as_ref()?;
+    let compiler::Code { symbol, objects, faults, .. } = built.code.as_ref()?;
     let objects = objects.iter().filter_map(|object| {
         let (target, bytes) =
             (target_path(Target::from_name(&object.target)?), Literal::byte_string(&object.bytes));

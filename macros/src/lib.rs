@@ -21,6 +21,8 @@ use proc_macro::TokenStream;
 /// | `layout = "c"` | Keep the declared order, with C's offsets. |
 /// | `preload = false` | Load every argument. |
 /// | `len = u32` | Every length takes 32 bits, which each launch checks. |
+/// | `contract` | A GPU may fuse a product and a sum, which rounds once. |
+/// | `fast_math` | A GPU may also reorder arithmetic, and approximate division and functions. |
 /// | `instances(<f32, 4>, <f64, 2>)` | The instances of a generic kernel that get GPU code. |
 ///
 /// | On a parameter | Meaning |

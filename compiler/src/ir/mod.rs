@@ -4,14 +4,21 @@ mod address;
 mod faults;
 mod hooks;
 mod in_place;
+mod indirect;
+mod link;
+mod maths;
+mod portable;
 mod refuse;
 mod reports;
 mod retarget;
 mod segment;
+mod stand_in;
 
 use crate::Result;
 use crate::generate::Kernel;
 use crate::llvm::{Machine, Module, Place, Value};
+use maths::Maths;
+use refuse::Origins;
 
 pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
@@ -35,10 +42,10 @@ pub(crate) fn prepare(
     kernel: &mut Kernel,
     constant_space: u32,
 ) -> Result<()> {
-    module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
-    hooks::declare(module);
-    let origins = refuse::Origins::of(module)?;
-    retarget::functions(module, machine)?;
+    let (maths, mut origins) = (Maths::of(module, kernel.family), Origins::default());
+    admit(module, machine, maths)?;
+    origins.trace(vec![(BODY, body(module)?)]);
+    maths.relax(module);
     let body = body(module)?;
     for (name, value) in [
         ("noalias", 0),
@@ -48,10 +55,27 @@ pub(crate) fn prepare(
     ] {
         body.add_attribute(Place::FirstParam, name, value);
     }
-    module.verify()?;
-    module.run_passes("always-inline,function(sroa),globaldce", Some(machine))?;
-    let panics = faults::mark(module);
-    module.run_passes(SIMPLIFY, Some(machine))?;
+    let mut panics = Vec::new();
+    // Only what outlasts simplifying is fetched, since that can take a run of rustc.
+    loop {
+        module.verify()?;
+        module.run_passes("always-inline,function(sroa),globaldce", Some(machine))?;
+        portable::calm_locals(module);
+        faults::mark(module, &mut panics);
+        module.run_passes(SIMPLIFY, Some(machine))?;
+        let steps = |function| portable::x86(function).or_else(|| maths.steps(function));
+        let mut changed = stand_in::replace(module, steps)?;
+        for (library, symbols) in link::wanted(module, &kernel.libraries, maths)? {
+            let part = link::part(module, (&library, &kernel.libraries.bitcode(&library)?), &symbols)?;
+            admit(&part, machine, maths)?;
+            origins.trace(link::definitions(&part, &symbols)?);
+            link::join(module, part, &symbols)?;
+            changed = true;
+        }
+        if !changed && !indirect::make_direct(module) {
+            break;
+        }
+    }
     if in_place::redirect(module, body) {
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
@@ -59,6 +83,16 @@ pub(crate) fn prepare(
     retarget::constants(module, constant_space);
     faults::report(module, body, &panics, &mut kernel.faults);
     Ok(())
+}
+
+/// Makes host IR fit for the GPU, whether it is the kernel's own or another crate's.
+fn admit(module: &Module<'_>, machine: &Machine, maths: Maths) -> Result<()> {
+    module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
+    maths.hooks(module)?;
+    maths::call_for_remainders(module);
+    hooks::declare(module);
+    portable::functions(module)?;
+    retarget::functions(module, machine)
 }
 
 /// A function's path in Rust, without its hash.

@@ -5,6 +5,8 @@ use crate::Result;
 use crate::llvm::{Module, Value};
 use std::collections::{HashMap, HashSet, VecDeque};
 
+pub(super) const FORMATS: &str = "formats text, which a GPU cannot: write values to a buffer";
+
 /// What a function without IR means, by a part of its name.
 const LACKS: &[(&str, &str)] = &[
     ("__rust_", "allocates memory, which a GPU cannot: use an array, or take a buffer"),
@@ -14,13 +16,14 @@ const LACKS: &[(&str, &str)] = &[
     ("std::sys::sync", "uses a lock or a channel, which a GPU lacks"),
     ("std::io", "does I/O, which a GPU cannot: write results to a buffer"),
     ("std::fs", "does I/O, which a GPU cannot: write results to a buffer"),
-    ("core::fmt", "formats text, which a GPU cannot: write values to a buffer"),
+    ("core::fmt", FORMATS),
     ("std::", "uses the operating system, which a GPU lacks"),
 ];
 
 const HOST_INTRINSICS: &[&str] = &["llvm.x86.", "llvm.aarch64."];
 
 /// Who first reaches each function and global, as written. Inlining erases that.
+#[derive(Default)]
 pub(super) struct Origins {
     /// Each symbol's name in Rust and its caller's symbol, in the order found.
     reached: Vec<(String, String, Option<usize>)>,
@@ -29,26 +32,28 @@ pub(super) struct Origins {
 }
 
 impl Origins {
-    pub fn of(module: &Module<'_>) -> Result<Self> {
-        let mut origins =
-            Self { reached: Vec::new(), with_assembly: None, with_indirect_call: None };
-        let (mut queue, mut seen) = (VecDeque::from([(body(module)?, None)]), HashSet::new());
+    /// Follows definitions, each of which is known to its callers by the symbol beside it.
+    pub fn trace(&mut self, roots: Vec<(&str, Value)>) {
+        let caller_of = |known| self.reached.iter().find(|(symbol, ..)| symbol == known)?.2;
+        let mut queue: VecDeque<_> =
+            roots.into_iter().map(|(known, root)| (root, caller_of(known))).collect();
+        let mut seen = HashSet::new();
         while let Some((symbol, caller)) = queue.pop_front() {
-            let index = origins.reached.len();
-            origins.reached.push((symbol.name(), rust_name(symbol), caller));
+            let index = self.reached.len();
+            self.reached.push((symbol.name(), rust_name(symbol), caller));
             let mut pending: Vec<_> = symbol.initializer().into_iter().collect();
             for instruction in symbol.as_function().into_iter().flat_map(Value::instructions) {
                 pending.extend(instruction.operands());
                 match instruction.callee() {
                     Some(callee) if callee.as_assembly().is_some() => {
-                        _ = origins.with_assembly.get_or_insert(index)
+                        _ = self.with_assembly.get_or_insert(index)
                     }
                     // The first of ours is how a slice is marked read-only.
                     Some(callee)
                         if callee.as_function().is_none()
-                            && !is_ours(&origins.reached[index].1) =>
+                            && !is_ours(&self.reached[index].1) =>
                     {
-                        origins.with_indirect_call.get_or_insert(index);
+                        self.with_indirect_call.get_or_insert(index);
                     }
                     _ => {}
                 }
@@ -63,14 +68,13 @@ impl Origins {
                 }
             }
         }
-        Ok(origins)
     }
 
     /// Checks the simplified module, so that code which can never run is not held against it.
     pub fn check(&self, module: &Module<'_>) -> Result<()> {
         let body = body(module)?;
         let index_of: HashMap<_, _> =
-            self.reached.iter().enumerate().map(|(index, (symbol, ..))| (symbol, index)).collect();
+            self.reached.iter().enumerate().rev().map(|(index, (symbol, ..))| (symbol, index)).collect();
         let functions =
             module.functions().filter(|&function| function != body && !function.users().is_empty());
         let of_functions =
@@ -86,7 +90,7 @@ impl Origins {
             (self.with_assembly, "holds the host's assembly, which a GPU cannot run".to_owned())
         });
         let indirect = callees.iter().any(|callee| callee.as_function().or(callee.as_assembly()).is_none()).then(|| {
-            let problem = "calls through a function pointer or `dyn` that is not known at compile time: use a generic or an enum";
+            let problem = "calls through a pointer that names no function of the kernel: use a generic or an enum";
             (self.with_indirect_call, problem.to_owned())
         });
         match named
@@ -108,7 +112,7 @@ impl Origins {
         let start = names.iter().position(|name| name.ends_with("::body")).unwrap_or(0);
         let shown = names[start..]
             .iter()
-            .filter(|name| !name.starts_with("alloc_") && !name.starts_with("anon."));
+            .filter(|name| !name.is_empty() && !["alloc_", "anon.", "vtable."].iter().any(|it| name.starts_with(it)));
         shown
             .enumerate()
             .map(|(depth, name)| match depth {
@@ -139,12 +143,18 @@ fn function_problem(function: Value) -> Option<String> {
     if symbol.starts_with("llvm.") || symbol.starts_with(PROVIDED) {
         return None;
     }
-    Some(match LACKS.iter().find(|(part, _)| name.contains(part)) {
-        Some((_, problem)) => (*problem).to_owned(),
-        None => format!(
-            "calls `{name}`, whose code is not in this crate: mark that function `#[inline]`, or write it here"
-        ),
-    })
+    Some(lack(&name).map_or_else(
+        || format!("calls `{name}`, which is in no Rust crate that cargo built: write it in Rust, in this crate or as `#[inline]`"),
+        String::from,
+    ))
+}
+
+/// What a GPU would need to run the standard library's function of this name.
+pub(super) fn lack(name: &str) -> Option<&'static str> {
+    let starts_a_path = |part: &str| {
+        name.match_indices(part).any(|(at, _)| !name[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+    };
+    LACKS.iter().find(|(part, _)| starts_a_path(part)).map(|(_, problem)| *problem)
 }
 
 fn global_problem(global: Value) -> Option<String> {
@@ -157,7 +167,7 @@ fn global_problem(global: Value) -> Option<String> {
         ))
     } else if global.is_declaration() {
         Some(format!(
-            "uses the static `{name}`, whose value is not in this crate: make it a `const`, or pass it as an argument"
+            "uses the static `{name}`, whose value is in no Rust crate that cargo built: make it a `const`, or pass it as an argument"
         ))
     } else {
         None

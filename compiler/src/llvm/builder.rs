@@ -1,7 +1,7 @@
 //! Makes instructions.
 
 use super::module::ContextRef;
-use super::{Block, Bool, Context, Opcode, Type, Value};
+use super::{Block, Bool, Context, Opcode, Type, TypeKind, Value};
 use std::ffi::c_char;
 
 type Name = *const c_char;
@@ -25,6 +25,8 @@ handle!(BuilderRef {
     fn memcpy(target: Value, target_align: u32, source: Value, source_align: u32, size: Value) -> Value = LLVMBuildMemCpy;
     fn phi(of: Type, name: Name) -> Value = LLVMBuildPhi;
     fn branch(to: Block) -> Value = LLVMBuildBr;
+    fn branch_if(condition: Value, then: Block, otherwise: Block) -> Value = LLVMBuildCondBr;
+    fn ret_value(value: Value) -> Value = LLVMBuildRet;
     fn ret() -> Value = LLVMBuildRetVoid;
 });
 
@@ -114,6 +116,15 @@ impl Builder {
 
     pub fn branch(&self, to: Block) {
         self.0.branch(to);
+    }
+
+    pub fn branch_if_equal(&self, left: Value, right: Value, then: Block, otherwise: Block) {
+        const EQUAL: u32 = 32;
+        self.0.branch_if(self.0.compare(EQUAL, left, right, UNNAMED), then, otherwise);
+    }
+
+    pub fn ret_result_of(&self, call: Value) {
+        if call.type_of().kind() == TypeKind::Void { self.ret() } else { _ = self.0.ret_value(call) }
     }
 
     pub fn ret(&self) {

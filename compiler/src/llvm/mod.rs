@@ -45,7 +45,7 @@ mod value;
 pub(crate) use builder::Builder;
 pub(crate) use machine::{DataLayout, Machine};
 pub(crate) use module::{Context, Module};
-pub(crate) use value::{Block, Linkage, Opcode, Place, Type, TypeKind, Value};
+pub(crate) use value::{Block, FloatFlags, Linkage, Opcode, Place, Type, TypeKind, Value};
 
 static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
 
@@ -110,10 +110,10 @@ fn copy_bytes(start: *const u8, len: usize) -> Vec<u8> {
 
 /// Copies a C string that LLVM owns, which may be null.
 fn copy_text(text: *const c_char) -> String {
-    // SAFETY: LLVM has just returned this string.
     if text.is_null() {
         String::new()
     } else {
+        // SAFETY: LLVM has just returned this string.
         unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
     }
 }

@@ -15,6 +15,7 @@ handle!(ContextRef {
     fn dispose() = LLVMContextDispose;
     fn on_diagnostic(handler: extern "C" fn(Diagnostic, *const c_void), data: *const c_void) = LLVMContextSetDiagnosticHandler;
     fn parse_bitcode(buffer: Buffer, out: *mut Option<ModuleRef>) -> Bool = LLVMParseBitcodeInContext2;
+    fn open_bitcode(buffer: Buffer, out: *mut Option<ModuleRef>) -> Bool = LLVMGetBitcodeModuleInContext2;
     fn parse_text(buffer: Buffer, out: *mut Option<ModuleRef>, error: *mut *mut c_char) -> Bool = LLVMParseIRInContext;
     pub fn int(bits: u32) -> Type = LLVMIntTypeInContext;
     pub fn pointer(space: u32) -> Type = LLVMPointerTypeInContext;
@@ -49,6 +50,9 @@ handle!(ModuleRef {
     fn link(other: ModuleRef) -> Bool = LLVMLinkModules2;
     fn first_function() -> Option<Value> = LLVMGetFirstFunction;
     fn first_global() -> Option<Value> = LLVMGetFirstGlobal;
+    fn first_alias() -> Option<Value> = LLVMGetFirstGlobalAlias;
+    fn named_global(name: *const c_char) -> Option<Value> = LLVMGetNamedGlobal;
+    fn named_alias(name: *const u8, len: usize) -> Option<Value> = LLVMGetNamedGlobalAlias;
     fn named_function(name: *const c_char) -> Option<Value> = LLVMGetNamedFunction;
     fn add_function(name: *const c_char, signature: Type) -> Value = LLVMAddFunction;
     fn add_global(content: Type, name: *const c_char, space: u32) -> Value = LLVMAddGlobalInAddressSpace;
@@ -120,6 +124,14 @@ impl Context {
         Ok(Module { raw: raw.ok_or("the IR cannot be read")?, context: self })
     }
 
+    /// Reads each function only when the linker takes it.
+    pub fn open_bitcode(&self, bitcode: &[u8]) -> Result<Module<'_>> {
+        let mut raw = None;
+        self.raw.open_bitcode(Buffer::copy_of(bitcode), &mut raw);
+        self.check()?;
+        Ok(Module { raw: raw.ok_or("the IR cannot be read")?, context: self })
+    }
+
     pub fn parse_text(&self, text: &str) -> Result<Module<'_>> {
         let (mut raw, mut error) = (None, null_mut());
         self.raw.parse_text(Buffer::copy_of(text.as_bytes()), &mut raw, &mut error);
@@ -159,6 +171,17 @@ impl Module<'_> {
         self.raw.named_function(c_string(name).as_ptr())
     }
 
+    pub fn aliases(&self) -> std::vec::IntoIter<Value> {
+        list(self.raw.first_alias(), Value::next_alias)
+    }
+
+    /// The function, global or alias of this name.
+    pub fn symbol(&self, name: &str) -> Option<Value> {
+        (self.function(name))
+            .or_else(|| self.raw.named_global(c_string(name).as_ptr()))
+            .or_else(|| self.raw.named_alias(name.as_ptr(), name.len()))
+    }
+
     /// The function of this name, declared now if it was not.
     pub fn declare(&self, name: &str, result: Type, params: &[Type]) -> Value {
         self.function(name).unwrap_or_else(|| {
@@ -188,11 +211,11 @@ impl Module<'_> {
         self.raw.set_assembly(text.as_ptr(), text.len());
     }
 
-    pub fn clear_assembly(&self) {
+    /// Drops what is there for the host's linker and debugger.
+    pub fn keep_only_code(&self) {
+        let lists = self.globals().filter(|global| global.name().starts_with("llvm."));
+        lists.for_each(Value::delete_global);
         self.set_assembly("");
-    }
-
-    pub fn strip_debug_info(&self) {
         self.raw.strip_debug_info();
     }
 

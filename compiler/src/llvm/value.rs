@@ -1,7 +1,7 @@
 //! Values, types and basic blocks.
 
 use super::module::ContextRef;
-use super::{Bool, copy_bytes, copy_text, list};
+use super::{Bool, copy_bytes, copy_text, list, take_message};
 use std::ffi::c_char;
 
 macro_rules! numbered {
@@ -18,10 +18,10 @@ macro_rules! numbered {
     };
 }
 
-numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
-numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
+numbered!(Linkage { External = 0, LinkOnce = 3, Internal = 8, Private = 9 });
+numbered!(TypeKind { Void = 0, Float = 2, Double = 3, Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
+    Add = 8, Sub = 10, Mul = 12, FRem = 19, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60
 });
 numbered!(
@@ -29,7 +29,14 @@ numbered!(
     Place { Function = u32::MAX, FirstParam = 1 }
 );
 
-handle!(Attribute {});
+numbered!(
+    /// `Algebraic` is all of LLVM's fast maths but `nnan` and `ninf`, which make safe code unsound.
+    FloatFlags { Contract = 0x20, Algebraic = 0x79 }
+);
+
+handle!(Attribute {
+    pub(super) fn value() -> u64 = LLVMGetEnumAttributeValue;
+});
 handle!(Comdat {});
 
 handle!(Use {
@@ -40,6 +47,8 @@ handle!(Use {
 handle!(Type {
     pub fn kind() -> TypeKind = LLVMGetTypeKind;
     pub fn element() -> Type = LLVMGetElementType;
+    pub fn result() -> Type = LLVMGetReturnType;
+    pub fn zero() -> Value = LLVMConstNull;
     pub fn lanes() -> u32 = LLVMGetVectorSize;
     pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
     pub fn array(len: u64) -> Type = LLVMArrayType2;
@@ -56,6 +65,12 @@ impl Type {
 
     pub fn constant(self, value: i64) -> Value {
         self.raw_constant(value as u64, Bool(1))
+    }
+}
+
+impl std::fmt::Display for Type {
+    fn fmt(&self, to: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        to.write_str(&take_message(call!(LLVMPrintTypeToString(*self => Type) -> *mut c_char)))
     }
 }
 
@@ -100,6 +115,8 @@ handle!(Value {
 
     pub(super) fn next_function() -> Option<Value> = LLVMGetNextFunction;
     pub(super) fn next_global() -> Option<Value> = LLVMGetNextGlobal;
+    pub(super) fn next_alias() -> Option<Value> = LLVMGetNextGlobalAlias;
+    pub fn aliased() -> Value = LLVMAliasGetAliasee;
     pub fn content_type() -> Type = LLVMGlobalGetValueType;
     pub fn set_linkage(to: Linkage) = LLVMSetLinkage;
     pub fn set_comdat(to: Option<Comdat>) = LLVMSetComdat;
@@ -112,6 +129,7 @@ handle!(Value {
     fn raw_set_constant(to: Bool) = LLVMSetGlobalConstant;
     fn raw_section() -> *const c_char = LLVMGetSection;
 
+    pub fn param_count() -> u32 = LLVMCountParams;
     pub fn param(index: u32) -> Value = LLVMGetParam;
     pub fn set_personality(to: Option<Value>) = LLVMSetPersonalityFn;
     fn first_block() -> Option<Block> = LLVMGetFirstBasicBlock;
@@ -129,6 +147,7 @@ handle!(Value {
     pub fn allocated_type() -> Type = LLVMGetAllocatedType;
     pub fn gep_type() -> Type = LLVMGetGEPSourceElementType;
     pub(super) fn gep_flags() -> u32 = LLVMGEPGetNoWrapFlags;
+    pub fn called_type() -> Type = LLVMGetCalledFunctionType;
     pub fn argument_count() -> u32 = LLVMGetNumArgOperands;
     fn called_value() -> Value = LLVMGetCalledValue;
     fn raw_add_incoming(values: *const Value, blocks: *const Block, count: u32) = LLVMAddIncoming;
@@ -180,6 +199,30 @@ impl Value {
         let mut len = 0;
         let start = data.raw_bytes(&mut len);
         Some(copy_bytes(start, len))
+    }
+
+    /// A constant integer as an address.
+    pub fn to_pointer(self) -> Value {
+        let pointer = self.type_of().context().pointer(0);
+        call!(LLVMConstIntToPtr(self => Value, pointer => Type) -> Value)
+    }
+
+    /// The text of inline assembly, if this is some.
+    pub fn assembly_text(self) -> Option<String> {
+        let (assembly, mut len) = (self.as_assembly()?, 0);
+        let start = call!(LLVMGetInlineAsmAsmString(assembly => Value, &mut len => *mut usize) -> *const u8);
+        Some(String::from_utf8_lossy(&copy_bytes(start, len)).into_owned())
+    }
+
+    pub fn clear_volatile(self) {
+        call!(LLVMSetVolatile(self => Value, Bool(0) => Bool));
+    }
+
+    /// Relaxes an instruction, if it is one on floats.
+    pub fn allow(self, flags: FloatFlags) {
+        if call!(LLVMCanValueUseFastMathFlags(self => Value) -> Bool).get() {
+            call!(LLVMSetFastMathFlags(self => Value, flags => FloatFlags));
+        }
     }
 
     /// What a global variable holds, if this is one.
@@ -249,6 +292,12 @@ impl Value {
             }
             kind => self.raw_remove_attribute(Place::Function, kind),
         }
+    }
+
+    /// How many bytes a function may read through a parameter.
+    pub fn pointee_size(self, param: u32) -> Option<u64> {
+        let place = Place(Place::FirstParam.0 + param);
+        self.raw_attribute(place, attribute_kind("dereferenceable")).map(Attribute::value)
     }
 
     pub fn remove_param_attribute(self, param: u32, name: &str) {

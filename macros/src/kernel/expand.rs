@@ -45,6 +45,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
     let (list, safety) = (embed::target_list(targets), safety(kernel));
+    let (contract, fast_math) = (kernel.options.contract, kernel.options.fast_math);
     let is_deprecated = kernel.function.attrs.iter().any(|it| it.path().is_ident("deprecated"));
     let allow = is_deprecated.then(|| quote!(#[allow(deprecated)]));
     quote! {
@@ -59,6 +60,8 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
 
             unsafe impl #generics ::kernarg::__private::Kernel for #name #arguments #bounds {
                 const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
+                const CONTRACT: ::core::primitive::bool = #contract;
+                const FAST_MATH: ::core::primitive::bool = #fast_math;
 
                 #[inline(always)]
                 #[allow(unused_variables, clippy::type_complexity)]

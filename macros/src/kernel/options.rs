@@ -13,6 +13,8 @@ pub(super) struct Options {
     pub workgroup: Option<Workgroup>,
     pub layout: Layout,
     pub preload: Option<bool>,
+    pub contract: bool,
+    pub fast_math: bool,
     pub len: Option<ShortLengths>,
     pub instances: Option<Instances>,
 }
