@@ -18,6 +18,8 @@ pub unsafe trait Kernel: Sized + 'static {
     const CONTRACT: bool = false;
     /// Whether a GPU may also reorder arithmetic and approximate functions.
     const FAST_MATH: bool = false;
+    /// Its assembly bodies, in MessagePack, for the compiler. By default that is `nil`.
+    const ASSEMBLY: &'static [u8] = &[0xc0];
 
     /// Runs the body for one work-item.
     ///

@@ -4,6 +4,8 @@ mod allocator;
 mod assembler;
 mod c_header;
 mod encoding;
+mod foreign;
+mod kernels;
 mod loader;
 mod samples;
 #[path = "../support/mod.rs"]
