@@ -26,7 +26,8 @@ impl Toolchain {
     pub(crate) fn for_crate(rustc: &Path, scratch: &Path, invocation: Invocation) -> Result<Self> {
         let mut ask = Command::new(rustc);
         ask.args(["--print=sysroot", "--print=target-libdir"]).args(invocation.target_flags());
-        let printed = String::from_utf8_lossy(&ask.output().doing("running rustc")?.stdout).into_owned();
+        let printed =
+            String::from_utf8_lossy(&ask.output().doing("running rustc")?.stdout).into_owned();
         let mut folders = printed.lines().map(PathBuf::from);
         let (sysroot, standard) =
             folders.next().zip(folders.next()).ok_or("rustc did not print its folders")?;

@@ -113,7 +113,8 @@ impl Job {
         let mut missing: BTreeMap<_, _> = names.iter().zip(&exports).collect();
         missing.retain(|name, _| {
             let cached = load::<Code>(&self.cache().join(name));
-            !cached.is_ok_and(|code| code.used.iter().all(Stamp::is_current)) && !self.crashes.contains_key(*name)
+            !cached.is_ok_and(|code| code.used.iter().all(Stamp::is_current))
+                && !self.crashes.contains_key(*name)
         });
         let errors = self.compile_all(missing, &toolchain);
 

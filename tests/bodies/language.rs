@@ -55,7 +55,7 @@ struct Node {
 }
 
 const NAMES: [&str; 3] = ["one", "three", "seventeen"];
-static LAST: Node = Node { name: NAMES[2], weights: &[9, 400], next: Some(&NODES[0]) };
+static LAST: Node = Node { name: NAMES[2], weights: &[9, 400], next: None };
 static NODES: [Node; 2] = [
     Node { name: NAMES[0], weights: &[], next: None },
     Node { name: NAMES[1], weights: &[1, 20, 300], next: Some(&LAST) },

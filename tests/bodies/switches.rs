@@ -49,7 +49,11 @@ fn the_switches_reach_ptx() {
     assert_code(ptx(strict::code_object), &["mul.rn.f32", "add.rn.f32"], &["fma."]);
     assert_code(ptx(contracted::code_object), &["fma.rn.f32", "div.rn.f32"], &["approx"]);
     assert_code(ptx(fast::code_object), &["ex2.approx", "lg2.approx", "sin.approx"], &[".f64"]);
-    assert_code(ptx(singly::code_object), &["rsqrt.approx", "ex2.approx", "rcp.approx"], &["mul.rn"]);
+    assert_code(
+        ptx(singly::code_object),
+        &["rsqrt.approx", "ex2.approx", "rcp.approx"],
+        &["mul.rn"],
+    );
 }
 
 #[test]
@@ -64,7 +68,11 @@ fn the_switches_reach_gfx942() {
     assert_code(listing(strict::code_object), &["v_mul_f32", "v_add_f32"], &["v_fma"]);
     assert_code(listing(contracted::code_object), &["v_div_fixup_f32"], &["v_sin_f32"]);
     assert_code(listing(fast::code_object), &["v_sin_f32", "v_rcp_f32"], &["v_div_", "scratch_"]);
-    assert_code(listing(singly::code_object), &["v_rsq_f32", "v_exp_f32", "v_rcp_f32"], &["v_cmp_gt_f32"]);
+    assert_code(
+        listing(singly::code_object),
+        &["v_rsq_f32", "v_exp_f32", "v_rcp_f32"],
+        &["v_cmp_gt_f32"],
+    );
 }
 
 #[test]

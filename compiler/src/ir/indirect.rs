@@ -6,8 +6,11 @@ use crate::llvm::{Builder, Linkage, Module, Value};
 
 /// Returns whether anything changed.
 pub(super) fn make_direct(module: &Module<'_>) -> bool {
-    let is_indirect = |call: &Value| call.callee().is_some_and(|it| it.as_constant().is_none() && it.as_assembly().is_none());
-    let calls: Vec<_> = module.functions().flat_map(Value::instructions).filter(is_indirect).collect();
+    let is_indirect = |call: &Value| {
+        call.callee().is_some_and(|it| it.as_constant().is_none() && it.as_assembly().is_none())
+    };
+    let calls: Vec<_> =
+        module.functions().flat_map(Value::instructions).filter(is_indirect).collect();
     let is_pointed_to = |function: &Value| function.users().len() > function.calls().len();
     let targets: Vec<_> = module.functions().filter(is_pointed_to).collect();
     let mut changed = false;
@@ -23,7 +26,8 @@ pub(super) fn make_direct(module: &Module<'_>) -> bool {
     }
     for call in calls {
         let choices = targets.iter().enumerate().filter(|(_, function)| takes(&call, function));
-        let choices: Vec<_> = choices.map(|(index, &function)| (address(index), function)).collect();
+        let choices: Vec<_> =
+            choices.map(|(index, &function)| (address(index), function)).collect();
         if !choices.is_empty() {
             dispatch(module, call, &choices);
             changed = true;

@@ -110,7 +110,11 @@ fn export(part: &Module<'_>, definition: Value, name: &str) {
 }
 
 /// A dependency's symbols get other hashes when it is compiled again, so they are found by path.
-fn find(library: &Library, declared: Value, defined: &HashMap<String, Vec<Value>>) -> Result<Value> {
+fn find(
+    library: &Library,
+    declared: Value,
+    defined: &HashMap<String, Vec<Value>>,
+) -> Result<Value> {
     let name = rust_name(declared);
     let key = match (library, maths::in_libm(&declared.name())) {
         (Library::Core, _) => Some(declared.name()),

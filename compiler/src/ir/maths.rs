@@ -3,7 +3,7 @@
 
 use super::{rust_name, stand_in};
 use crate::Result;
-use crate::llvm::{Builder, FloatFlags, Module, Opcode, TypeKind, Value};
+use crate::llvm::{FloatFlags, Module, Opcode, TypeKind, Value};
 use kernarg_abi::Family;
 
 /// The entry calls these if its kernel has the switch of that name.
@@ -173,17 +173,11 @@ impl Maths {
 pub(super) fn call_for_remainders(module: &Module<'_>) {
     let instructions = module.functions().flat_map(Value::instructions);
     for remainder in instructions.filter(|instruction| instruction.opcode() == Opcode::FRem) {
-        let float = remainder.type_of();
-        let name = match float.kind() {
-            TypeKind::Float => "fmodf",
-            TypeKind::Double => "fmod",
-            _ => continue,
-        };
-        let function = module.declare(name, float, &[float; 2]);
-        function.add_attributes(&["memory", "willreturn"]);
-        let operands: Vec<_> = remainder.operands().collect();
-        remainder.replace_uses(Builder::before(module.context, remainder).call(function, &operands));
-        remainder.erase();
+        match remainder.type_of().kind() {
+            TypeKind::Float => stand_in::outline(module, remainder, "fmodf"),
+            TypeKind::Double => stand_in::outline(module, remainder, "fmod"),
+            _ => {}
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns a kernel's host IR into one function that any chip of a GPU family can run.
 
 mod address;
+mod conversions;
 mod faults;
 mod hooks;
 mod in_place;
@@ -63,10 +64,15 @@ pub(crate) fn prepare(
         portable::calm_locals(module);
         faults::mark(module, &mut panics);
         module.run_passes(SIMPLIFY, Some(machine))?;
-        let steps = |function| portable::x86(function).or_else(|| maths.steps(function));
+        let steps = |function| {
+            portable::x86(function)
+                .or_else(|| conversions::steps(function))
+                .or_else(|| maths.steps(function))
+        };
         let mut changed = stand_in::replace(module, steps)?;
         for (library, symbols) in link::wanted(module, &kernel.libraries, maths)? {
-            let part = link::part(module, (&library, &kernel.libraries.bitcode(&library)?), &symbols)?;
+            let part =
+                link::part(module, (&library, &kernel.libraries.bitcode(&library)?), &symbols)?;
             admit(&part, machine, maths)?;
             origins.trace(link::definitions(&part, &symbols)?);
             link::join(module, part, &symbols)?;
@@ -90,6 +96,7 @@ fn admit(module: &Module<'_>, machine: &Machine, maths: Maths) -> Result<()> {
     module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
     maths.hooks(module)?;
     maths::call_for_remainders(module);
+    conversions::outline(module);
     hooks::declare(module);
     portable::functions(module)?;
     retarget::functions(module, machine)

@@ -3,7 +3,7 @@
 use super::address::accesses;
 use super::{rust_name, stand_in};
 use crate::Result;
-use crate::llvm::{Builder, Linkage, Module, Opcode, TypeKind, Value};
+use crate::llvm::{Linkage, Module, Opcode, TypeKind, Value};
 
 /// `is_x86_feature_detected!` reads these. With both zero it finds nothing.
 const DETECTED_FEATURES: &str = "std_detect::detect::cache::CACHE";
@@ -71,13 +71,10 @@ fn assembly(module: &Module<'_>, call: Value) {
     let Some(text) = call.callee().and_then(Value::assembly_text) else { return };
     if text.is_empty() && call.users().is_empty() {
         call.erase();
-    } else if text == "sqrtss ${0}, ${0}" || text == "sqrtsd ${0}, ${0}" {
-        let (float, bits) = (call.type_of(), if text.starts_with("sqrtss") { 32 } else { 64 });
-        if matches!(float.kind(), TypeKind::Float | TypeKind::Double) {
-            let root = module.declare(&format!("llvm.sqrt.f{bits}"), float, &[float]);
-            call.replace_uses(Builder::before(module.context, call).call(root, &[call.operand(0)]));
-            call.erase();
-        }
+    } else if text == "sqrtss ${0}, ${0}" && call.type_of().kind() == TypeKind::Float {
+        stand_in::outline(module, call, "llvm.sqrt.f32");
+    } else if text == "sqrtsd ${0}, ${0}" && call.type_of().kind() == TypeKind::Double {
+        stand_in::outline(module, call, "llvm.sqrt.f64");
     }
 }
 

@@ -50,8 +50,7 @@ impl Origins {
                     }
                     // The first of ours is how a slice is marked read-only.
                     Some(callee)
-                        if callee.as_function().is_none()
-                            && !is_ours(&self.reached[index].1) =>
+                        if callee.as_function().is_none() && !is_ours(&self.reached[index].1) =>
                     {
                         self.with_indirect_call.get_or_insert(index);
                     }
@@ -73,8 +72,13 @@ impl Origins {
     /// Checks the simplified module, so that code which can never run is not held against it.
     pub fn check(&self, module: &Module<'_>) -> Result<()> {
         let body = body(module)?;
-        let index_of: HashMap<_, _> =
-            self.reached.iter().enumerate().rev().map(|(index, (symbol, ..))| (symbol, index)).collect();
+        let index_of: HashMap<_, _> = self
+            .reached
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(index, (symbol, ..))| (symbol, index))
+            .collect();
         let functions =
             module.functions().filter(|&function| function != body && !function.users().is_empty());
         let of_functions =
@@ -110,9 +114,10 @@ impl Origins {
         names.reverse();
         // What comes before the user's function is generated.
         let start = names.iter().position(|name| name.ends_with("::body")).unwrap_or(0);
-        let shown = names[start..]
-            .iter()
-            .filter(|name| !name.is_empty() && !["alloc_", "anon.", "vtable."].iter().any(|it| name.starts_with(it)));
+        let shown = names[start..].iter().filter(|name| {
+            !name.is_empty()
+                && !["alloc_", "anon.", "vtable."].iter().any(|it| name.starts_with(it))
+        });
         shown
             .enumerate()
             .map(|(depth, name)| match depth {
@@ -152,7 +157,8 @@ fn function_problem(function: Value) -> Option<String> {
 /// What a GPU would need to run the standard library's function of this name.
 pub(super) fn lack(name: &str) -> Option<&'static str> {
     let starts_a_path = |part: &str| {
-        name.match_indices(part).any(|(at, _)| !name[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+        name.match_indices(part)
+            .any(|(at, _)| !name[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
     };
     LACKS.iter().find(|(part, _)| starts_a_path(part)).map(|(_, problem)| *problem)
 }

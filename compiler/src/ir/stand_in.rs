@@ -1,12 +1,15 @@
 //! Replaces functions with a few lines of IR.
 
 use crate::Result;
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{Builder, Linkage, Module, Value};
 
 /// Replaces each function in use for which `steps` gives instructions. Those find the arguments in
 /// `%a`, `%b` and `%c`, leave the result in `%value`, and may call its type `$T`. Returns whether
 /// there were any.
-pub(super) fn replace(module: &Module<'_>, steps: impl Fn(Value) -> Option<String>) -> Result<bool> {
+pub(super) fn replace(
+    module: &Module<'_>,
+    steps: impl Fn(Value) -> Option<String>,
+) -> Result<bool> {
     let used = module.functions().filter(|function| !function.users().is_empty());
     let chosen: Vec<_> = used.filter_map(|function| Some((function, steps(function)?))).collect();
     if chosen.is_empty() {
@@ -34,4 +37,18 @@ pub(super) fn replace(module: &Module<'_>, steps: impl Fn(Value) -> Option<Strin
         function.replace_uses(stand_in);
     }
     Ok(true)
+}
+
+/// Replaces an instruction that has no effects with a call of the function `name`.
+pub(super) fn outline(module: &Module<'_>, instruction: Value, name: &str) {
+    let operands: Vec<_> = match instruction.callee() {
+        Some(_) => instruction.operands().take(instruction.argument_count() as usize).collect(),
+        None => instruction.operands().collect(),
+    };
+    let types: Vec<_> = operands.iter().map(|operand| operand.type_of()).collect();
+    let function = module.declare(name, instruction.type_of(), &types);
+    function.add_attributes(&["memory", "willreturn"]);
+    instruction
+        .replace_uses(Builder::before(module.context, instruction).call(function, &operands));
+    instruction.erase();
 }

@@ -155,7 +155,8 @@ impl Records {
 
     /// The `libm` that kernarg depends on.
     pub fn maths(&self) -> Result<Unit> {
-        let missing = "its maths comes from the `libm` crate, which is found only in a build by cargo";
+        let missing =
+            "its maths comes from the `libm` crate, which is found only in a build by cargo";
         let device = self.find(|unit| Ok(unit.name == "kernarg_device"))?.ok_or(missing)?;
         let found = self.dependencies(&device.fingerprint()?)?;
         Ok(found.into_iter().find(|(name, _)| name == "libm").ok_or(missing)?.1)
@@ -197,9 +198,10 @@ impl Records {
     }
 
     fn read_hashes(&self) -> HashMap<String, PathBuf> {
-        let folders = self.roots.iter().flat_map(|root| {
-            files_in(&root.join(SHARED_RECORDS)).chain([root.join(OWN_RECORDS)])
-        });
+        let folders = self
+            .roots
+            .iter()
+            .flat_map(|root| files_in(&root.join(SHARED_RECORDS)).chain([root.join(OWN_RECORDS)]));
         let is_wanted = |name: &str| name.starts_with("lib-") || name.starts_with("run-");
         folders
             .flat_map(|folder| files_in(&folder))

@@ -63,7 +63,8 @@ impl Libraries {
         if archive::defines(&self.core()?, symbol)? {
             return Ok(Some(Library::Core));
         }
-        let unit = Records::of(&self.invocation).find(|unit| archive::defines(&unit.rlib(), symbol));
+        let unit =
+            Records::of(&self.invocation).find(|unit| archive::defines(&unit.rlib(), symbol));
         Ok(unit?.map(Library::Dependency))
     }
 

@@ -124,7 +124,11 @@ impl Builder {
     }
 
     pub fn ret_result_of(&self, call: Value) {
-        if call.type_of().kind() == TypeKind::Void { self.ret() } else { _ = self.0.ret_value(call) }
+        if call.type_of().kind() == TypeKind::Void {
+            self.ret()
+        } else {
+            _ = self.0.ret_value(call)
+        }
     }
 
     pub fn ret(&self) {

@@ -21,7 +21,7 @@ macro_rules! numbered {
 numbered!(Linkage { External = 0, LinkOnce = 3, Internal = 8, Private = 9 });
 numbered!(TypeKind { Void = 0, Float = 2, Double = 3, Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, FRem = 19, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
+    Add = 8, Sub = 10, Mul = 12, FRem = 19, Alloca = 26, Load = 27, Store = 28, Gep = 29, FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60
 });
 numbered!(
