@@ -29,9 +29,9 @@ const CAUSES: &[(&str, &str)] = &[
 const NOT_PANICS: &[&str] = &["alloc::", "std::process::"];
 
 /// Replaces each panic with a marker, which frees the code that formats its message.
-pub(super) fn mark(module: &Module<'_>, sites: &mut Vec<FaultSite>) {
-    let context = module.context;
-    let functions = module.functions().filter(|function| function.name() != PANIC);
+pub(super) fn mark(module: &Module<'_>) -> Vec<FaultSite> {
+    let (context, mut sites) = (module.context, Vec::new());
+    let functions = module.functions();
     let marker = module.declare(PANIC, context.void(), &[context.int(32)]);
     marker.add_attributes(&["noreturn", "nounwind", "cold", "nomerge"]);
     for function in
@@ -48,6 +48,7 @@ pub(super) fn mark(module: &Module<'_>, sites: &mut Vec<FaultSite>) {
             call.erase();
         }
     }
+    sites
 }
 
 fn describe(call: Value, callee: &str) -> FaultSite {

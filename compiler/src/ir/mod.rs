@@ -6,8 +6,9 @@ mod faults;
 mod hooks;
 mod in_place;
 mod indirect;
-mod link;
+mod linker;
 mod maths;
+mod part;
 mod portable;
 mod refuse;
 mod reports;
@@ -18,8 +19,8 @@ mod stand_in;
 use crate::Result;
 use crate::generate::Kernel;
 use crate::llvm::{Machine, Module, Place, Value};
+use linker::Linker;
 use maths::Maths;
-use refuse::Origins;
 
 pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
@@ -29,6 +30,7 @@ pub(crate) const BODY: &str = "kernarg.body";
 /// Starts the name of each function that a GPU family defines for the body.
 pub(crate) const PROVIDED: &str = "__kernarg_";
 
+const INLINE: &str = "always-inline,function(sroa),globaldce";
 /// Everything short of vectorising, which is left until the chip is known.
 const SIMPLIFY: &str = "thinlto-pre-link<O3>,globaldce";
 
@@ -43,10 +45,10 @@ pub(crate) fn prepare(
     kernel: &mut Kernel,
     constant_space: u32,
 ) -> Result<()> {
-    let (maths, mut origins) = (Maths::of(module, kernel.family), Origins::default());
-    admit(module, machine, maths)?;
-    origins.trace(vec![(BODY, body(module)?)]);
+    let maths = Maths::of(module, kernel.family);
+    let mut linker = Linker::new(module, machine, maths, &mut kernel.libraries)?;
     maths.relax(module);
+    linker.link_crates()?;
     let body = body(module)?;
     for (name, value) in [
         ("noalias", 0),
@@ -56,50 +58,17 @@ pub(crate) fn prepare(
     ] {
         body.add_attribute(Place::FirstParam, name, value);
     }
-    let mut panics = Vec::new();
-    // Only what outlasts simplifying is fetched, since that can take a run of rustc.
-    loop {
-        module.verify()?;
-        module.run_passes("always-inline,function(sroa),globaldce", Some(machine))?;
-        portable::calm_locals(module);
-        faults::mark(module, &mut panics);
-        module.run_passes(SIMPLIFY, Some(machine))?;
-        let steps = |function| {
-            portable::x86(function)
-                .or_else(|| conversions::steps(function))
-                .or_else(|| maths.steps(function))
-        };
-        let mut changed = stand_in::replace(module, steps)?;
-        for (library, symbols) in link::wanted(module, &kernel.libraries, maths)? {
-            let part =
-                link::part(module, (&library, &kernel.libraries.bitcode(&library)?), &symbols)?;
-            admit(&part, machine, maths)?;
-            origins.trace(link::definitions(&part, &symbols)?);
-            link::join(module, part, &symbols)?;
-            changed = true;
-        }
-        if !changed && !indirect::make_direct(module) {
-            break;
-        }
-    }
+    module.verify()?;
+    module.run_passes(INLINE, Some(machine))?;
+    let panics = faults::mark(module);
+    linker.simplify()?;
     if in_place::redirect(module, body) {
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
-    origins.check(module)?;
+    linker.check()?;
     retarget::constants(module, constant_space);
     faults::report(module, body, &panics, &mut kernel.faults);
     Ok(())
-}
-
-/// Makes host IR fit for the GPU, whether it is the kernel's own or another crate's.
-fn admit(module: &Module<'_>, machine: &Machine, maths: Maths) -> Result<()> {
-    module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
-    maths.hooks(module)?;
-    maths::call_for_remainders(module);
-    conversions::outline(module);
-    hooks::declare(module);
-    portable::functions(module)?;
-    retarget::functions(module, machine)
 }
 
 /// A function's path in Rust, without its hash.

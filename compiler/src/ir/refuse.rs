@@ -128,8 +128,8 @@ impl Origins {
     }
 }
 
-fn is_ours(name: &str) -> bool {
-    name.trim_start_matches('<').starts_with("kernarg_device::")
+pub(super) fn is_ours(name: &str) -> bool {
+    name.trim_start_matches('<').starts_with("kernarg_device::") || name.contains(" as kernarg_device::")
 }
 
 fn function_problem(function: Value) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Moves host IR to a GPU's triple, data layout and address spaces, keeping the host's layouts.
 
+use super::refuse::is_ours;
 use super::{BODY, PROVIDED, rust_name};
 use crate::Result;
 use crate::llvm::{Builder, Linkage, Machine, Module, Opcode, Value};
@@ -33,6 +34,9 @@ pub(super) fn functions(module: &Module<'_>, machine: &Machine) -> Result<()> {
         // Markers of an alloca's lifetime must name it directly, and it is about to be cast.
         if name.starts_with("llvm.lifetime.") || is_precondition_check(function) {
             function.calls().into_iter().for_each(Value::erase);
+        } else if is_pointer_check(function) {
+            let ours = |call: &Value| is_ours(&rust_name(call.block().function()));
+            function.calls().into_iter().filter(ours).for_each(Value::erase);
         } else if !name.starts_with("llvm.") && !name.starts_with(PROVIDED) {
             HOST_ATTRIBUTES.iter().for_each(|attribute| function.remove_attribute(attribute));
             function.calls().iter().for_each(|call| call.remove_call_attribute("noinline"));
@@ -65,6 +69,11 @@ pub(super) fn functions(module: &Module<'_>, machine: &Machine) -> Result<()> {
 fn is_precondition_check(function: Value) -> bool {
     let name = rust_name(function);
     name.contains("core::") && name.ends_with("::precondition_check")
+}
+
+/// A debug build checks each raw pointer. Ours need no check, and would give every kernel a fault.
+fn is_pointer_check(function: Value) -> bool {
+    rust_name(function).ends_with("_pointer_dereference")
 }
 
 /// A GPU may align `i128` less than the host does, and so step over a struct by fewer bytes.

@@ -18,6 +18,14 @@ pub(crate) fn read_from_registers(module: &Module<'_>, body: Value, end: Offset)
     }
     for access in accesses(body.param(0), layout) {
         let (load, Some(offset)) = (access.user, access.distance.as_constant()) else { continue };
+        let copied = load.as_memcpy().and_then(|copy| copy.operand(2).integer());
+        if let Some(size) = copied.filter(|size| offset >= 0 && offset + size <= end.0 as i64) {
+            let builder = Builder::before(context, load);
+            let source = builder.offset(registers, word.constant(offset));
+            builder.memcpy(load.operand(0), source, word.constant(size));
+            load.erase();
+            continue;
+        }
         if load.opcode() != Opcode::Load
             || offset < 0
             || offset as u64 + layout.store_size(load.type_of()) > end.0 as u64

@@ -1,42 +1,15 @@
-//! Brings in what a simplified kernel still calls in other crates.
+//! Cuts what a kernel needs out of a library's IR.
 
-use super::maths::{self, Maths};
-use super::{PROVIDED, refuse, rust_name};
+use super::{maths, refuse, rust_name};
 use crate::Result;
-use crate::library::{Libraries, Library};
+use crate::library::Library;
 use crate::llvm::{Linkage, Module, Value};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 const LOST: &str = "a symbol was lost while linking";
 
-/// What the kernel lacks, by the library that has it.
-pub(super) fn wanted(
-    module: &Module<'_>,
-    libraries: &Libraries,
-    maths: Maths,
-) -> Result<BTreeMap<Library, Vec<String>>> {
-    let mut wanted = BTreeMap::<_, Vec<_>>::new();
-    for symbol in module.functions().chain(module.globals()) {
-        let name = symbol.name();
-        if !symbol.is_declaration() || symbol.users().is_empty() {
-            continue;
-        }
-        let library = if maths::in_libm(&name).is_some() && !maths.leaves(&name) {
-            Some(Library::Maths)
-        } else if name.starts_with("llvm.") || name.starts_with(PROVIDED) {
-            None
-        } else if refuse::lack(&rust_name(symbol)).is_none() {
-            libraries.defining(&name)?
-        } else {
-            None
-        };
-        library.into_iter().for_each(|it| wanted.entry(it).or_default().push(name.clone()));
-    }
-    Ok(wanted)
-}
-
 /// Host IR that defines `symbols`, as the kernel names them, and holds only what they reach.
-pub(super) fn part<'c>(
+pub(super) fn cut<'c>(
     kernel: &Module<'c>,
     (library, bitcode): (&Library, &[u8]),
     symbols: &[String],
@@ -74,6 +47,11 @@ pub(super) fn part<'c>(
         alias.set_linkage(Linkage::Internal);
     }
     leave_out_failures(&part);
+    if *library == Library::Maths {
+        // Its assertions are about itself, and hold for every argument.
+        let panics = part.functions().filter(|function| function.has_attribute("noreturn"));
+        panics.flat_map(Value::calls).for_each(Value::erase);
+    }
     part.run_passes("globaldce", None)?;
     Ok(part)
 }
