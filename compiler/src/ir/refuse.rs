@@ -129,7 +129,8 @@ impl Origins {
 }
 
 pub(super) fn is_ours(name: &str) -> bool {
-    name.trim_start_matches('<').starts_with("kernarg_device::") || name.contains(" as kernarg_device::")
+    name.trim_start_matches('<').starts_with("kernarg_device::")
+        || name.contains(" as kernarg_device::")
 }
 
 fn function_problem(function: Value) -> Option<String> {

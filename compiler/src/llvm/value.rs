@@ -77,6 +77,7 @@ impl std::fmt::Display for Type {
 handle!(Block {
     fn next() -> Option<Block> = LLVMGetNextBasicBlock;
     fn first() -> Option<Value> = LLVMGetFirstInstruction;
+    pub fn function() -> Value = LLVMGetBasicBlockParent;
 });
 
 impl Block {
