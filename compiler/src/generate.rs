@@ -14,6 +14,7 @@ pub(crate) struct Kernel {
     /// The family whose body is being prepared.
     pub family: Family,
     pub libraries: Libraries,
+    pub prints: bool,
 }
 
 /// How one family's code is made.
@@ -40,7 +41,14 @@ pub(crate) fn code(
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
     let (family, libraries) = (Family::Amd, toolchain.libraries.clone());
-    let mut kernel = Kernel { symbol: symbol(name), frame, faults: Vec::new(), family, libraries };
+    let mut kernel = Kernel {
+        symbol: symbol(name),
+        frame,
+        faults: Vec::new(),
+        prints: false,
+        family,
+        libraries,
+    };
     let families = targets.chunk_by(|a, b| a.family() == b.family());
     at_stage("while optimising it")?;
     let bodies = families.clone().map(|targets| {

@@ -12,6 +12,7 @@ pub mod gpu;
 mod kernel;
 pub mod math;
 mod packer;
+pub mod print;
 mod unpacker;
 
 pub use api::*;

@@ -67,6 +67,8 @@ pub(crate) fn prepare(
     }
     linker.check()?;
     retarget::constants(module, constant_space);
+    hooks::forget_effects(module);
+    kernel.prints |= reports::prints(module);
     faults::report(module, body, &panics, &mut kernel.faults);
     Ok(())
 }
