@@ -31,6 +31,12 @@ pub enum Builtin {
     QueuePtr,
     /// Bytes of scratch memory for each work-item.
     ScratchSize,
+    /// The workgroup, whose items run the body's phases together.
+    Group,
+    /// A block of workgroup memory.
+    Shared,
+    /// A block of workgroup memory whose size the launch sets.
+    SharedSlice,
 }
 
 /// A value that the hardware provides. The number is an axis: 0, 1 or 2.
@@ -124,6 +130,8 @@ pub enum LaunchValue {
     WorkgroupSize(usize),
     /// Workgroups along an axis.
     WorkgroupCount(usize),
+    /// Bytes in the block of workgroup memory whose size the launch sets.
+    WorkgroupMemory,
 }
 
 impl LaunchValue {
@@ -141,6 +149,7 @@ impl LaunchValue {
             ("(workgroups x)", U32),
             ("(workgroups y)", U32),
             ("(workgroups z)", U32),
+            ("(workgroup memory)", U32),
         ]
     };
 
@@ -155,6 +164,7 @@ impl LaunchValue {
             LaunchValue::Extent(axis) => 1 + axis,
             LaunchValue::WorkgroupSize(axis) => 3 + axis,
             LaunchValue::WorkgroupCount(axis) => 6 + axis,
+            LaunchValue::WorkgroupMemory => 9,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::flatten::has_one_length;
 use crate::units::max;
+use crate::{Builtin, Claims, Kind, MAX_BLOCK_ALIGN, MAX_BLOCKS, MAX_WORKGROUP_MEMORY, Signature};
 use crate::{Entry, Hint, Layout, Leaf, MAX_BYTES, MAX_WORKGROUP, Param, Target, Text, Workgroup};
 
 /// Panics with text and numbers, which `panic!` cannot format in a constant.
@@ -21,6 +22,7 @@ pub const fn all(layout: &Layout<'_>, targets: &[Target]) {
     workgroup(layout.frame.workgroup);
     each!(index in 0, layout.signature.params.len() => {
         let Param { hint, short_lengths, same_length, shape, .. } = layout.signature.params[index];
+        fits_kernel(layout, index);
         if short_lengths || same_length.is_some() || matches!(hint, Hint::Preload) || shape.leaves == 0 {
             param(layout, index, targets);
         }
@@ -51,6 +53,71 @@ pub const fn kernel(layout: &Layout<'_>) {
             push(" bytes, and the limit is "),
             decimal(MAX_BYTES),
             push(": put large data in a buffer and take it as `&[T]`")
+        );
+    }
+}
+
+/// Checks that a parameter suits a kernel with a `Group`, or one without, and the limits on
+/// workgroup memory.
+#[track_caller]
+pub const fn fits_kernel(layout: &Layout<'_>, index: usize) {
+    let (signature, cooperative) = (layout.signature, layout.frame.cooperative);
+    let shape = signature.params[index].shape;
+    if shape.claims.has(Claims::ITEM) && cooperative {
+        panic!(
+            "with a `Group`, the body runs once for the workgroup, and items get their parts in phases: take `PerGroup<[T]>` or `GroupTile`"
+        );
+    }
+    if shape.claims.has(Claims::GROUP) && !cooperative {
+        panic!("a workgroup's output is written in phases: add the parameter `mut group: Group`");
+    }
+    let Kind::Builtin(builtin) = shape.kind else { return };
+    let earlier = Signature { params: signature.params.split_at(index).0, ..*signature };
+    match builtin {
+        Builtin::GlobalId | Builtin::LocalId | Builtin::LaneId if cooperative => {
+            panic!(
+                "with a `Group`, the body runs once for the workgroup: take `WorkgroupId`, and use the position that each phase passes"
+            )
+        }
+        Builtin::Group if earlier.takes(builtin) => {
+            panic!("a kernel has one `Group`: remove this one")
+        }
+        Builtin::SharedSlice if earlier.takes(builtin) => {
+            panic!(
+                "a launch sizes one `Shared<[T]>`: split that one, or give this one a constant length"
+            )
+        }
+        Builtin::Shared | Builtin::SharedSlice => block(signature, &earlier, index),
+        _ => {}
+    }
+}
+
+#[track_caller]
+const fn block(signature: &Signature<'_>, earlier: &Signature<'_>, index: usize) {
+    let so_far = Signature { params: signature.params.split_at(index + 1).0, ..*signature };
+    if so_far.workgroup_memory() > MAX_WORKGROUP_MEMORY
+        && earlier.workgroup_memory() <= MAX_WORKGROUP_MEMORY
+    {
+        refuse!(
+            push("the workgroup memory takes "),
+            decimal(signature.workgroup_memory()),
+            push(" bytes, and the limit is "),
+            decimal(MAX_WORKGROUP_MEMORY),
+            push(": use smaller blocks")
+        );
+    }
+    if so_far.block(MAX_BLOCKS).is_some() && earlier.block(MAX_BLOCKS).is_none() {
+        refuse!(
+            push("a kernel has at most "),
+            decimal(MAX_BLOCKS),
+            push(" `Shared` parameters: split a larger one")
+        );
+    }
+    if signature.params[index].shape.align > MAX_BLOCK_ALIGN {
+        refuse!(
+            push("workgroup memory is aligned to at most "),
+            decimal(MAX_BLOCK_ALIGN),
+            push(" bytes")
         );
     }
 }

@@ -131,6 +131,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let (name, size, align) = (self.text()?, self.size()?, self.size()?);
         require(align.is_power_of_two(), "an alignment is not a power of two")?;
         let fingerprint = self.bytes(8)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+        let claims = crate::Claims(self.bytes(1)?[0]);
         let shape = match self.number()? {
             tag::LEAF => leaf(name, size, align, self.variant(LEAVES)?)?,
             tag::STRUCT => {
@@ -147,12 +148,12 @@ impl<'a, 'b> Reader<'a, 'b> {
                 require(widest.saturating_mul(len) <= MAX_SIZE, "an array is too long")?;
                 Shape::array(element, len)
             }
-            tag::BUILTIN => Shape::builtin(self.variant(BUILTINS)?),
+            tag::BUILTIN => Shape::block(self.variant(BUILTINS)?, size, align),
             _ => return Err("a kind of type is unknown"),
         };
         require((shape.size, shape.align) == (size, align), "a type has the wrong size")?;
         require(shape.leaves <= MAX_LEAVES && shape.c_size <= MAX_SIZE, "a type is too large")?;
-        Ok(self.arena.keep(Shape { name, fingerprint, ..shape }))
+        Ok(self.arena.keep(Shape { name, fingerprint, claims, ..shape }))
     }
 
     fn fields(&mut self, depth: usize) -> Read<&'a [Field<'a>]> {

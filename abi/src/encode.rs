@@ -22,7 +22,7 @@ macro_rules! variants {
 variants! {
     LEAVES: Leaf = Number NonZero Bool Tag Pointer Buffer Length EachLength Bytes;
     BUILTINS: Builtin = GlobalId LocalId WorkgroupId ClusterId WorkgroupSize WorkgroupCount GridSize
-        LaneId WaveSize DispatchId DispatchPtr QueuePtr ScratchSize;
+        LaneId WaveSize DispatchId DispatchPtr QueuePtr ScratchSize Group Shared SharedSlice;
     HINTS: Hint = None Preload Lazy;
     ORDERS: Order = Ranked Declared;
 }
@@ -127,6 +127,7 @@ impl Writer<'_> {
         self.number(shape.size);
         self.number(shape.align);
         self.bytes(&shape.fingerprint.to_le_bytes());
+        self.bytes(&[shape.claims.0]);
         match shape.kind {
             Kind::Leaf(leaf) => self.tagged(tag::LEAF, leaf as usize),
             Kind::Struct { fields, .. } => self.fields(tag::STRUCT, fields),

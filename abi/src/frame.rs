@@ -41,11 +41,15 @@ pub struct Frame {
     pub workgroup: Workgroup,
     /// Whether chips that can preload do so.
     pub preload: bool,
+    /// The bytes of workgroup memory whose size is a constant.
+    pub memory: usize,
+    /// The body takes a `Group`, and so runs once for each workgroup.
+    pub cooperative: bool,
 }
 
 impl Frame {
     /// The length of [`Frame::to_words`].
-    pub const WORDS: usize = 9;
+    pub const WORDS: usize = 11;
 
     /// The form in which a frame passes from const evaluation to the code generator.
     pub const fn to_words(self) -> [usize; Self::WORDS] {
@@ -54,12 +58,25 @@ impl Frame {
             Workgroup::Dynamic => ([0; 3], 0),
         };
         let (inputs, preload) = (self.inputs.0 as usize, self.preload as usize);
-        [self.eager_end.0, self.lazy_end.0, self.end.0, inputs, preload, x, y, z, dimensions]
+        [
+            self.eager_end.0,
+            self.lazy_end.0,
+            self.end.0,
+            inputs,
+            preload,
+            x,
+            y,
+            z,
+            dimensions,
+            self.memory,
+            self.cooperative as usize,
+        ]
     }
 
     /// Undoes [`Frame::to_words`].
     pub const fn from_words(words: [usize; Self::WORDS]) -> Self {
-        let [eager_end, lazy_end, end, inputs, preload, x, y, z, dimensions] = words;
+        let [eager_end, lazy_end, end, inputs, preload, x, y, z, dimensions, memory, cooperative] =
+            words;
         Self {
             eager_end: Offset(eager_end),
             lazy_end: Offset(lazy_end),
@@ -70,6 +87,8 @@ impl Frame {
                 _ => Workgroup::Fixed { size: [x, y, z], dimensions },
             },
             preload: preload != 0,
+            memory,
+            cooperative: cooperative != 0,
         }
     }
 }

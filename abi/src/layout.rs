@@ -1,7 +1,7 @@
 //! The kernarg struct: where each leaf of a signature goes.
 
 use crate::shape::mix;
-use crate::{Frame, Hint, Inputs, LaunchValue, Leaf, Offset, Order, Signature};
+use crate::{Builtin, Frame, Hint, Inputs, LaunchValue, Leaf, Offset, Order, Signature};
 
 /// Whether a leaf has bytes in the segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct Slot {
     pub state: State,
     /// The leaf that owns its bytes, which is itself unless they are shared.
     pub leader: usize,
+    /// How many buffers come before it.
+    pub binding: u16,
     pub(crate) align: u8,
     pub(crate) hint: Hint,
     pub(crate) ranked: bool,
@@ -51,6 +53,7 @@ impl Slot {
         leaf: Leaf::Number,
         state: State::Dropped,
         leader: 0,
+        binding: 0,
         align: 1,
         hint: Hint::None,
         ranked: false,
@@ -104,7 +107,16 @@ impl<'a> Layout<'a> {
         };
         draft.follow_leaders();
         let Signature { workgroup, preload, .. } = *signature;
-        let frame = Frame { eager_end, lazy_end, end, inputs: draft.inputs, workgroup, preload };
+        let frame = Frame {
+            eager_end,
+            lazy_end,
+            end,
+            inputs: draft.inputs,
+            workgroup,
+            preload,
+            memory: signature.workgroup_memory(),
+            cooperative: signature.takes(Builtin::Group),
+        };
         Self { signature, slots: draft.slots, frame }
     }
 
@@ -130,6 +142,12 @@ impl<'a> Layout<'a> {
             first += self.signature.params[index].shape.leaves;
         });
         self.slots.split_at(first).1.split_at(self.signature.params[param].shape.leaves).0
+    }
+
+    /// How many buffers the arguments can hold.
+    pub const fn buffers(&self) -> usize {
+        let last = &self.slots[self.slots.len() - 1];
+        last.binding as usize + matches!(last.leaf, Leaf::Buffer) as usize
     }
 
     /// Whether the launcher packs `value`.
@@ -186,7 +204,10 @@ impl Draft<'_> {
     }
 
     const fn follow_leaders(&mut self) {
+        let mut buffers = 0;
         each!(leaf in 0, self.slots.len() => {
+            self.slots[leaf].binding = buffers;
+            buffers += matches!(self.slots[leaf].leaf, Leaf::Buffer) as u16;
             if self.slots[leaf].leader != leaf {
                 let leader = self.leader(leaf);
                 let Slot { offset, size, .. } = self.slots[leader];

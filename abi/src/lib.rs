@@ -38,6 +38,7 @@ mod frame;
 mod layout;
 mod load;
 mod location;
+mod memory;
 mod place;
 mod plan;
 mod prologue;
@@ -59,8 +60,11 @@ pub use frame::{Frame, Workgroup};
 pub use layout::{Layout, Slot, State};
 pub use load::{Block, Load};
 pub use location::{Location, RegisterFile};
+pub use memory::{
+    BLOCK_GRAIN, MAX_BLOCK_ALIGN, MAX_BLOCKS, MAX_WORKGROUP_MEMORY, MemoryBlock, SCRATCH_BYTES,
+};
 pub use plan::{Entry, Plan};
-pub use shape::{Field, Kind, Leaf, Shape};
+pub use shape::{Claims, Field, Kind, Leaf, Shape};
 pub use signature::{Hint, Order, Param, Signature, Step, Use};
 pub use target::{Chip, Family, Syntax, Target};
 pub use text::{Text, same_text};

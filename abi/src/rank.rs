@@ -3,7 +3,9 @@
 use crate::flatten::has_one_length;
 use crate::layout::Draft;
 use crate::text::same_text;
-use crate::{Builtin, Hint, Input, Kind, LaunchValue, Order, Shape, State, Step, Use, Workgroup};
+use crate::{
+    Builtin, Claims, Hint, Input, Kind, LaunchValue, Order, Shape, State, Step, Use, Workgroup,
+};
 
 /// The axes `start..end`.
 type Axes = (usize, usize);
@@ -22,8 +24,10 @@ impl Draft<'_> {
         }
         each!(index in 0, uses.len() => { self.follow(&uses[index]) });
         each!(index in 0, params.len() => {
-            if self.signature.opaque
-                && let Kind::Builtin(builtin) = params[index].shape.kind
+            // The entry needs these whether or not the body does.
+            if let Kind::Builtin(builtin) = params[index].shape.kind
+                && (self.signature.opaque
+                    || matches!(builtin, Builtin::Group | Builtin::Shared | Builtin::SharedSlice))
             {
                 self.ask(builtin, (0, 3));
             }
@@ -40,7 +44,9 @@ impl Draft<'_> {
     const fn rank_each_guard(&mut self) {
         self.push(LaunchValue::Items.leaf());
         let planar = self.has_several_dimensions();
-        self.ask(Builtin::GlobalId, (0, if planar { 3 } else { 1 }));
+        let cooperative = self.signature.takes(Builtin::Group);
+        let owner = if cooperative { Builtin::WorkgroupId } else { Builtin::GlobalId };
+        self.ask(owner, (0, if planar { 3 } else { 1 }));
         if planar {
             self.push(LaunchValue::Extent(0).leaf());
             self.push(LaunchValue::Extent(1).leaf());
@@ -52,6 +58,9 @@ impl Draft<'_> {
     const fn has_several_dimensions(&self) -> bool {
         let signature = self.signature;
         let mut found = matches!(signature.workgroup, Workgroup::Fixed { dimensions: 2.., .. });
+        each!(index in 0, signature.params.len() => {
+            found |= signature.params[index].shape.claims.has(Claims::PLANAR);
+        });
         each!(index in 0, signature.uses.len() => {
             let Use { param, path, .. } = signature.uses[index];
             found |= has_axes(signature.params[param].shape) && axes(path).1 > 1;
@@ -162,6 +171,15 @@ impl Draft<'_> {
                 Builtin::GridSize => {
                     self.ask(Builtin::WorkgroupCount, (axis, axis + 1));
                     self.ask(Builtin::WorkgroupSize, (axis, axis + 1));
+                }
+                Builtin::Group | Builtin::Shared | Builtin::SharedSlice => {
+                    // A fault names its work-item.
+                    self.enable(Input::WorkgroupId(0));
+                    self.ask(Builtin::LocalId, (axis, axis + 1));
+                    self.ask(Builtin::WorkgroupSize, (axis, axis + 1));
+                    if matches!(builtin, Builtin::SharedSlice) {
+                        self.push(LaunchValue::WorkgroupMemory.leaf());
+                    }
                 }
                 Builtin::LaneId => self.enable(Input::LaneId),
                 Builtin::WaveSize => self.enable(Input::WaveSize),

@@ -135,6 +135,13 @@ impl Display for Layout<'_> {
                 heading = ",";
             }
         }
+        for block in (0..).map_while(|n| self.signature.block(n)) {
+            write!(f, "\n  workgroup memory: {}", self.signature.params[block.param].name)?;
+            match block.bytes {
+                Some((start, end)) => write!(f, " at {start}..{end}")?,
+                None => f.write_str(", sized at launch")?,
+            }
+        }
         Ok(())
     }
 }

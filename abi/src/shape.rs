@@ -93,6 +93,31 @@ impl<'a> Field<'a> {
     }
 }
 
+/// Who owns the parts of the outputs in a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claims(pub(crate) u8);
+
+impl Claims {
+    /// It holds no such output.
+    pub const NONE: Self = Self(0);
+    /// Each work-item owns a part.
+    pub const ITEM: Self = Self(1);
+    /// Each workgroup owns a part.
+    pub const GROUP: Self = Self(2);
+    /// The parts form rows, which follow the grid's.
+    pub const PLANAR: Self = Self(4);
+
+    /// These and `other`.
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether `claim` is among them.
+    pub const fn has(self, claim: Self) -> bool {
+        self.0 & claim.0 != 0
+    }
+}
+
 /// The description of an argument's type.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape<'a> {
@@ -114,6 +139,8 @@ pub struct Shape<'a> {
     pub niche: Option<usize>,
     /// A hash of every size and offset in it, and in the elements that it points to.
     pub fingerprint: u64,
+    /// Who owns the parts of its outputs.
+    pub claims: Claims,
     pub(crate) points: bool,
     pub(crate) c_size: usize,
     pub(crate) c_align: usize,
@@ -147,6 +174,7 @@ impl<'a> Shape<'a> {
             dense: true,
             niche: None,
             fingerprint: mix(mix(0, size as u64), align as u64),
+            claims: Claims::NONE,
             points: false,
             c_size: size,
             c_align: align,
@@ -182,8 +210,23 @@ impl<'a> Shape<'a> {
 
     /// A buffer with one element for each work-item.
     pub const fn each(element: &Shape<'_>) -> Self {
-        const FIELDS: &[Field<'_>] = &buffer_and(&Shape::leaf::<u64>("length", Leaf::EachLength));
-        Self::structure("Each", 16, 8, FIELDS, &[]).pointing_to(element)
+        Self::output("Each", Self::EACH_FIELDS, element, Claims::ITEM)
+    }
+
+    /// The first fields of every output: its buffer, and the number of its parts.
+    pub const EACH_FIELDS: &'static [Field<'static>; 2] =
+        &buffer_and(&Shape::leaf::<u64>("length", Leaf::EachLength));
+
+    /// A buffer that is cut into parts. Its numbered `fields` start with [`Shape::EACH_FIELDS`].
+    pub const fn output(
+        name: &'a str,
+        fields: &'a [Field<'a>],
+        element: &Shape<'_>,
+        claims: Claims,
+    ) -> Self {
+        let last = fields[fields.len() - 1];
+        let size = align_up(last.offset + last.shape.size, 8);
+        Self { claims, ..Self::structure(name, size, 8, fields, &[]).pointing_to(element) }
     }
 
     const fn pointing_to(self, element: &Shape<'_>) -> Self {
@@ -193,6 +236,11 @@ impl<'a> Shape<'a> {
     /// A built-in parameter.
     pub const fn builtin(builtin: Builtin) -> Self {
         Self::new("built-in", Kind::Builtin(builtin), 0, 1)
+    }
+
+    /// A built-in that stands for workgroup memory, or for each element of it.
+    pub const fn block(builtin: Builtin, size: usize, align: usize) -> Self {
+        Self::new("built-in", Kind::Builtin(builtin), size, align)
     }
 
     /// A struct or tuple of numbered `fields`.
@@ -235,6 +283,7 @@ impl<'a> Shape<'a> {
             self.flat &= shape.flat;
             self.dense &= shape.dense;
             self.points |= shape.points;
+            self.claims = self.claims.and(shape.claims);
             self.c_image &= shape.c_image && c_offset == offset;
             self.fingerprint =
                 mix_name(mix(mix(self.fingerprint, shape.fingerprint), offset as u64), name);

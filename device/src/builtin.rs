@@ -26,7 +26,7 @@ pub trait BuiltinParam: Sized + sealed::Sealed {
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Self::Device<'a>;
 }
 
-mod sealed {
+pub(crate) mod sealed {
     pub trait Sealed {}
 }
 
@@ -120,9 +120,9 @@ with_axes! {
 }
 
 single! {
-    /// The work-item's position in its wave. On the CPU, 0.
+    /// The work-item's position in its wave. On the CPU, 0 unless the kernel has `barriers`.
     LaneId(usize) = lane;
-    /// The number of work-items in a wave. On the CPU, 1.
+    /// The number of work-items in a wave. On the CPU, 1, or 32 if the kernel has `barriers`.
     WaveSize(usize) = wave_size;
     /// A number that grows from one launch on a queue to the next.
     DispatchId(u64) = dispatch_id;

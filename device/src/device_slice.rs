@@ -59,6 +59,10 @@ pub enum RangeError {
     Outside { start: usize, end: usize, len: usize },
     /// A size or a stride is too large for the argument that carries it.
     Over32Bits(usize),
+    /// Chunks were to have no elements.
+    EmptyChunks,
+    /// That many rows and columns do not make `len` elements.
+    NotAMatrix { rows: usize, columns: usize, len: usize },
     /// The two sides of a copy differ in length.
     Unequal { from: usize, to: usize },
 }
@@ -70,6 +74,10 @@ impl fmt::Display for RangeError {
                 write!(f, "the range {start}..{end} is not within {len} elements")
             }
             Self::Unequal { from, to } => write!(f, "cannot copy {from} elements over {to}"),
+            Self::EmptyChunks => f.write_str("a chunk has at least one element"),
+            Self::NotAMatrix { rows, columns, len } => {
+                write!(f, "{len} elements are not {rows} rows of {columns}")
+            }
             Self::Over32Bits(size) => {
                 write!(f, "the size or stride {size} does not fit in 32 bits")
             }

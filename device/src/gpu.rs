@@ -3,8 +3,8 @@
 //! Only the compiler's own run of rustc instantiates these. It defines the foreign functions
 //! below for each target.
 
-use crate::{Item, Kernel, Planned, Unpacker};
-use kernarg_abi::{Frame, Input, LaunchValue};
+use crate::{Item, Kernel, Planned, PointerTable, Unpacker, wave};
+use kernarg_abi::{BLOCK_GRAIN, Frame, Input, LaunchValue};
 
 unsafe extern "C" {
     safe fn __kernarg_local_id_x() -> u32;
@@ -24,6 +24,10 @@ unsafe extern "C" {
     safe fn __kernarg_scratch_size() -> u32;
     /// Makes a pointer to memory that nothing writes.
     safe fn __kernarg_read_only(address: usize) -> *const u8;
+    /// The blocks of workgroup memory whose size is a constant.
+    safe fn __kernarg_shared() -> *mut u8;
+    /// The block whose size the launch sets.
+    safe fn __kernarg_launch_shared() -> *mut u8;
     /// Names the work-item for any fault that follows.
     safe fn __kernarg_item(x: u32, y: u32, z: u32);
 }
@@ -98,22 +102,35 @@ unsafe extern "C-unwind" fn entry<K: Kernel>(segment: *const u8, _registers: *co
     };
     let [x, y, z] = [global(0), global(1), global(2)];
     __kernarg_item(x, y, z);
-    let [x, y, z] = [x as usize, y as usize, z as usize];
-    (from.item.global, from.item.linear) = ([x, y, z], x);
-    if const { Planned::<K>::LAYOUT.has(LaunchValue::Extent(0)) } {
-        let width = from.launch_value(LaunchValue::Extent(0));
-        let height = from.launch_value(LaunchValue::Extent(1));
-        if x >= width || y >= height {
-            return;
+    from.item.global = [x as usize, y as usize, z as usize];
+    let mut table = PointerTable::new();
+    if const { K::SIGNATURE.block(0).is_some() } {
+        let (fixed, at_launch) = (__kernarg_shared(), __kernarg_launch_shared());
+        table.add_blocks::<K>(fixed, at_launch);
+        // SAFETY: the blocks have these sizes, and the table outlives the unpacker.
+        unsafe {
+            from.use_table(&table);
+            zero(&from, fixed, layout.frame.memory);
+            zero(&from, at_launch, from.launch_value(LaunchValue::WorkgroupMemory));
         }
-        from.item.linear =
-            z.wrapping_mul(height).wrapping_add(y).wrapping_mul(width).wrapping_add(x);
+        wave::barrier();
     }
-    if const { Planned::<K>::LAYOUT.has(LaunchValue::Items) }
-        && from.item.linear >= from.launch_value(LaunchValue::Items)
-    {
-        return;
+    if from.claim::<K>(if layout.frame.cooperative { item.workgroup } else { from.item.global }) {
+        // SAFETY: no other item, or with a `Group` no other workgroup, has these parts.
+        unsafe { K::run(&mut from) }
     }
-    // SAFETY: no other work-item has this id, which is within every `Each`.
-    unsafe { K::run(&mut from) }
+}
+
+/// Zeroes this item's share of some workgroup memory.
+#[inline(always)]
+unsafe fn zero(from: &Unpacker<'_>, block: *mut u8, bytes: usize) {
+    #[repr(C, align(16))]
+    struct Grain([u8; BLOCK_GRAIN]);
+    let (size, local) = from.flat_position();
+    let mut index = local[1] * size[0] + local[0];
+    while index < bytes.div_ceil(BLOCK_GRAIN) {
+        // SAFETY: blocks are allocated in whole grains.
+        unsafe { block.cast::<Grain>().add(index).write(Grain([0; _])) };
+        index += size[0] * size[1];
+    }
 }

@@ -17,6 +17,9 @@ pub unsafe trait Kernel: Sized + 'static {
     /// Its assembly bodies, in MessagePack, for the compiler. By default that is `nil`.
     const ASSEMBLY: &'static [u8] = &[0xc0];
 
+    /// Whether the body calls barriers, shuffles or ballots itself.
+    const BARRIERS: bool = false;
+
     /// Runs the body for one work-item.
     ///
     /// # Safety

@@ -5,36 +5,47 @@
 pub mod hook;
 
 mod arg;
+mod atomic;
 mod builtin;
 mod device_slice;
-mod each;
 pub mod gpu;
+mod group;
 mod kernel;
+mod output;
 mod packer;
+mod table;
 mod unpacker;
+mod witness;
 
 pub use api::*;
 pub use arg::Checked;
 pub use builtin::BuiltinParam;
 pub use device_slice::RawSlice;
+pub use group::wave;
 pub use kernel::{Dimensions, Kernel, Planned, fixed_workgroup};
 pub use packer::{Access, Mismatch, Packer, Segment};
+pub use table::PointerTable;
 pub use unpacker::{Item, Unpacker};
+pub use witness::Witness;
 
 /// What `kernarg::prelude` has of this crate.
 pub mod prelude {
     pub use crate::arg::{KernelArg, Plain};
+    pub use crate::atomic::{AtomicF32, AtomicF64};
     pub use crate::builtin::{
         ClusterId, DispatchId, DispatchPtr, GlobalId, GridSize, LaneId, LocalId, QueuePtr,
         ScratchSize, WaveSize, WorkgroupCount, WorkgroupId, WorkgroupSize,
     };
-    pub use crate::each::Each;
+    pub use crate::group::{Group, Shared};
+    pub use crate::output::{Each, GroupTile, PerGroup, Scatter, Strided, Tile};
 }
 
 /// What the root of `kernarg` has of this crate.
 pub mod api {
-    #[cfg(feature = "bytemuck")]
     pub use crate::arg::PodArg;
+    pub use crate::atomic::Atomic;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
+    pub use crate::group::{At, Atomics, Private, View};
+    pub use crate::output::{ChunksMut, Elements, MatrixMut, UniqueScatter};
     pub use crate::prelude::*;
 }

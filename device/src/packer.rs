@@ -42,6 +42,8 @@ pub enum Mismatch {
     TooLong { leaf: usize, len: usize },
     /// Its length differs from one that it shares.
     Unequal { leaf: usize, len: usize, other_leaf: usize, other_len: usize },
+    /// Its rows differ in length from those of an earlier output.
+    Width { leaf: usize, width: usize, other_width: usize },
 }
 
 /// Packs leaves in order into zeroed bytes, so that no padding is ever read.
@@ -52,6 +54,9 @@ pub struct Packer<'a> {
     admit: &'a mut dyn FnMut(RawSlice, Access) -> bool,
     /// The first leaf with the length of every `Each`, and that length.
     items: Option<(usize, usize)>,
+    /// The parts in a row of every output that has rows.
+    width: Option<usize>,
+    outputs_agree: bool,
     mismatch: Option<Mismatch>,
 }
 
@@ -75,6 +80,8 @@ impl<'a> Packer<'a> {
             next: LaunchValue::COUNT,
             admit,
             items: None,
+            width: None,
+            outputs_agree: true,
             mismatch: None,
         }
     }
@@ -85,6 +92,28 @@ impl<'a> Packer<'a> {
         match self.mismatch {
             Some(mismatch) => Err(mismatch),
             None => Ok(self.items.map(|(_, len)| len)),
+        }
+    }
+
+    /// How wide the grid must be taken to be, if any output has rows.
+    #[inline(always)]
+    pub fn width(&self) -> Option<usize> {
+        self.width
+    }
+
+    /// Whether the outputs so far have as many parts as each other, in rows as long.
+    #[inline(always)]
+    pub fn outputs_agree(&self) -> bool {
+        self.outputs_agree
+    }
+
+    /// Says that the next output has rows of `width` parts.
+    #[inline(always)]
+    pub(crate) fn require_width(&mut self, width: usize) {
+        let other_width = *self.width.get_or_insert(width);
+        if width != other_width {
+            self.outputs_agree = false;
+            self.refuse(Mismatch::Width { leaf: self.next + 1, width, other_width });
         }
     }
 
@@ -157,7 +186,25 @@ impl<'a> Packer<'a> {
     /// Those are the next two leaves.
     #[inline(always)]
     pub(crate) unsafe fn buffer(&mut self, buffer: RawSlice, access: Access) {
-        let (leaf, len) = (self.next + 1, buffer.len);
+        // SAFETY: the caller vouches for the leaves.
+        unsafe { self.counted(buffer, access, buffer.len) }
+    }
+
+    /// Packs the address of a buffer that is written, and the number of parts that it is cut into.
+    ///
+    /// # Safety
+    ///
+    /// Those are the next two leaves.
+    #[inline(always)]
+    pub(crate) unsafe fn output(&mut self, buffer: RawSlice, parts: usize) {
+        // SAFETY: the caller vouches for the leaves.
+        unsafe { self.counted(buffer, Access::Write, parts) }
+        self.outputs_agree &= self.items.is_some_and(|(_, first)| first == parts);
+    }
+
+    #[inline(always)]
+    unsafe fn counted(&mut self, buffer: RawSlice, access: Access, len: usize) {
+        let leaf = self.next + 1;
         if !(self.admit)(buffer, access) {
             self.refuse(Mismatch::OtherDevice { leaf });
         }

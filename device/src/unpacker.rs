@@ -3,6 +3,8 @@
 //! Once it is inlined, every offset is a constant. The GPU compiler then replaces each read with
 //! the register that the plan has put those bytes in.
 
+use crate::{Kernel, Planned, PointerTable};
+use core::cell::Cell;
 use core::marker::PhantomData;
 use kernarg_abi::{LaunchValue, Layout, Shape, Slot, Workgroup};
 
@@ -15,14 +17,18 @@ pub struct Item {
     pub local: [usize; 3],
     pub workgroup: [usize; 3],
     pub cluster: [usize; 3],
-    /// Its element of every `Each`.
+    /// Its part of every output, or with a `Group` its workgroup's.
     pub linear: usize,
+    /// The column and the row of that part.
+    pub cell: [usize; 2],
     pub lane: usize,
     pub wave_size: usize,
     pub dispatch_id: u64,
     pub dispatch_ptr: *const u8,
     pub queue_ptr: *const u8,
     pub scratch_size: usize,
+    /// On the CPU, where the id of an item that panics is left.
+    pub fault: *const Cell<[usize; 3]>,
 }
 
 impl Item {
@@ -33,12 +39,14 @@ impl Item {
         workgroup: [0; 3],
         cluster: [0; 3],
         linear: 0,
+        cell: [0; 2],
         lane: 0,
         wave_size: 1,
         dispatch_id: 0,
         dispatch_ptr: core::ptr::null(),
         queue_ptr: core::ptr::null(),
         scratch_size: 0,
+        fault: core::ptr::null(),
     };
 }
 
@@ -49,6 +57,9 @@ pub struct Unpacker<'a> {
     workgroup: Workgroup,
     segment: *const u8,
     next: usize,
+    /// The buffers' addresses, unless they are read from the segment.
+    buffers: Option<*const *mut u8>,
+    next_block: *const *mut u8,
     /// Tells the compiler that nothing writes through an address.
     pub(crate) mark_read_only: unsafe fn(*const u8) -> *const u8,
     /// The work-item.
@@ -69,10 +80,97 @@ impl Unpacker<'_> {
             workgroup: layout.frame.workgroup,
             segment,
             next: LaunchValue::COUNT,
+            buffers: None,
+            next_block: core::ptr::null(),
             mark_read_only: core::convert::identity,
             item,
             borrow: PhantomData,
         }
+    }
+
+    /// Takes blocks from `table`, and buffers too if it has them.
+    ///
+    /// # Safety
+    ///
+    /// The table is this kernel's, and outlives the unpacker.
+    #[inline(always)]
+    pub unsafe fn use_table(&mut self, table: &PointerTable) {
+        let first = table.pointers.as_ptr().cast::<*mut u8>();
+        self.buffers = (table.buffers > 0).then_some(first);
+        self.next_block = first.wrapping_add(table.buffers);
+    }
+
+    /// Gives the item the outputs' parts at this position in the grid. Returns whether they exist.
+    #[inline(always)]
+    pub fn claim<K: Kernel>(&mut self, [x, y, z]: [usize; 3]) -> bool {
+        (self.item.linear, self.item.cell) = (x, [x, 0]);
+        if const { Planned::<K>::LAYOUT.has(LaunchValue::Extent(0)) } {
+            let width = self.launch_value(LaunchValue::Extent(0));
+            let height = self.launch_value(LaunchValue::Extent(1));
+            if x >= width || y >= height {
+                return false;
+            }
+            let row = z.wrapping_mul(height).wrapping_add(y);
+            (self.item.linear, self.item.cell) =
+                (row.wrapping_mul(width).wrapping_add(x), [x, row]);
+        }
+        !const { Planned::<K>::LAYOUT.has(LaunchValue::Items) }
+            || self.item.linear < self.launch_value(LaunchValue::Items)
+    }
+
+    /// The workgroup's size and the item's position in it, with the last two axes as one.
+    #[inline(always)]
+    pub(crate) fn flat_position(&self) -> ([usize; 2], [usize; 2]) {
+        let (width, height, depth) =
+            (self.workgroup_size(0), self.workgroup_size(1), self.workgroup_size(2));
+        let [x, y, z] = self.item.local;
+        let (size, local) =
+            ([width, height.wrapping_mul(depth)], [x, z.wrapping_mul(height).wrapping_add(y)]);
+        // SAFETY: an item is within its workgroup, whose size the launch has checked.
+        unsafe {
+            core::hint::assert_unchecked(local[0] < size[0]);
+            core::hint::assert_unchecked(local[1] < size[1]);
+            core::hint::assert_unchecked(
+                size[0].wrapping_mul(size[1]) <= kernarg_abi::MAX_WORKGROUP,
+            );
+        }
+        (size, local)
+    }
+
+    /// # Safety
+    ///
+    /// The table has a block that has not been given out.
+    #[inline(always)]
+    pub(crate) unsafe fn block(&mut self) -> *mut u8 {
+        // SAFETY: the caller vouches for the entry.
+        let block = unsafe { *self.next_block };
+        self.next_block = self.next_block.wrapping_add(1);
+        block
+    }
+
+    /// # Safety
+    ///
+    /// The next leaf is the address of a buffer.
+    #[inline(always)]
+    pub(crate) unsafe fn address(&mut self) -> *mut u8 {
+        // SAFETY: the table, if there is one, has every buffer.
+        unsafe {
+            match self.buffers {
+                Some(table) => *table.add(self.advance().binding.into()),
+                None => self.value(),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The next leaves are the address of an output and the number of its parts.
+    #[inline(always)]
+    pub(crate) unsafe fn output<T>(&mut self) -> *mut T {
+        // SAFETY: the caller vouches for the leaves.
+        let address = unsafe { self.address() };
+        self.next += 1;
+        address.cast()
     }
 
     /// The next leaf.
@@ -130,7 +228,7 @@ impl Unpacker<'_> {
     #[inline(always)]
     pub(crate) unsafe fn read_only_address(&mut self) -> *const u8 {
         // SAFETY: the caller vouches for both.
-        unsafe { (self.mark_read_only)(self.value()) }
+        unsafe { (self.mark_read_only)(self.address()) }
     }
 
     #[inline(always)]

@@ -85,7 +85,7 @@ impl<'a> Visit<'a> for Unsupported<'a> {
         let message = match ty {
             Type::Reference(reference) if reference.mutability.is_some() => {
                 "every work-item would hold this `&mut`: take `Each<T>` to write one element for \
-                 each item, `Chunks`, `Tiles` or `Scatter` to write others, or a slice of atomics"
+                 each item, `Each<[T]>`, `Tile`, `PerGroup` or `Scatter` to write others, or a slice of atomics"
             }
             Type::FnPtr(_) | Type::TraitObject(_) | Type::ImplTrait(_) => {
                 "a kernel cannot be passed the host's code: make it generic over a trait, as in \

@@ -1,7 +1,9 @@
 //! Checks a grid against a kernel and its packed arguments.
 
 use crate::Grid;
-use kernarg_abi::{LaunchValue, Layout, MAX_WORKGROUP, Workgroup};
+use kernarg_abi::{
+    BLOCK_GRAIN, LaunchValue, Layout, MAX_WORKGROUP, MAX_WORKGROUP_MEMORY, Workgroup,
+};
 use kernarg_device::{Mismatch, Packer};
 
 /// The most workgroups along each axis that every device can launch.
@@ -14,7 +16,7 @@ pub(crate) struct Geometry {
     pub workgroup: [usize; 3],
     /// Workgroups in the grid.
     pub count: [usize; 3],
-    /// Bytes of workgroup memory in all.
+    /// Bytes of workgroup memory that the launch adds to the kernel's own.
     pub memory: usize,
 }
 
@@ -26,7 +28,9 @@ pub(crate) enum Refusal {
     WorkgroupSize([usize; 3]),
     GridTooLarge { axis: usize },
     GridTooSmall { items: usize, covered: usize },
+    GridTooNarrow { width: usize, covered: usize },
     OneDimension,
+    TooMuchMemory(usize),
 }
 
 impl Geometry {
@@ -61,13 +65,22 @@ impl Geometry {
             packer.launch_value(LaunchValue::WorkgroupCount(axis), count[axis]);
         }
         if layout.has(LaunchValue::Items) {
-            let [width, height, depth] = match grid.size {
+            // With a `Group`, outputs have a part for each workgroup.
+            let total = if layout.frame.cooperative { count } else { total };
+            let [mut width, height, depth] = match grid.size {
+                _ if layout.frame.cooperative => total,
                 _ if grid.counts_workgroups => total,
                 [_, 1, 1] => [total[0], 1, 1],
                 [width, height, _] => [width, height, total[2]],
             };
             if !layout.has(LaunchValue::Extent(0)) && (total[1] > 1 || total[2] > 1) {
                 return Err(Refusal::OneDimension);
+            }
+            match packer.width() {
+                Some(needed) if needed > total[0] && items != Some(0) => {
+                    return Err(Refusal::GridTooNarrow { width: needed, covered: total[0] });
+                }
+                needed => width = needed.unwrap_or(width),
             }
             let covered = product([width, height, depth]);
             match items {
@@ -82,7 +95,11 @@ impl Geometry {
             packer.launch_value(LaunchValue::Extent(0), width);
             packer.launch_value(LaunchValue::Extent(1), height);
         }
-        Ok(Self { workgroup, count, memory: grid.memory })
+        if grid.memory > MAX_WORKGROUP_MEMORY.saturating_sub(layout.frame.memory) {
+            return Err(Refusal::TooMuchMemory(grid.memory.saturating_add(layout.frame.memory)));
+        }
+        packer.launch_value(LaunchValue::WorkgroupMemory, grid.memory);
+        Ok(Self { workgroup, count, memory: grid.memory.next_multiple_of(BLOCK_GRAIN) })
     }
 
     /// The number of workgroups.
@@ -103,6 +120,7 @@ impl Refusal {
             let name = layout.name(leaf).to_string();
             name.rsplit_once('.').map_or(&*name, |(buffer, _)| buffer).to_owned()
         };
+        let owners = if layout.frame.cooperative { "workgroups" } else { "work-items" };
         match self {
             Self::Argument(Mismatch::OtherDevice { leaf }) => format!("`{}` is a buffer of another device", buffer(leaf)),
             Self::Argument(Mismatch::TooLong { leaf, len }) => {
@@ -113,6 +131,15 @@ impl Refusal {
                 buffer(leaf),
                 buffer(other_leaf)
             ),
+            Self::Argument(Mismatch::Width { leaf, width, other_width }) => {
+                format!("`{}` has {width} parts in a row, and an earlier output has {other_width}", buffer(leaf))
+            }
+            Self::TooMuchMemory(bytes) => {
+                format!("it would have {bytes} bytes of workgroup memory, and the limit is {MAX_WORKGROUP_MEMORY}")
+            }
+            Self::GridTooNarrow { width, covered } => {
+                format!("the grid is too narrow: it has {covered} {owners} along x for rows of {width} parts")
+            }
             Self::WorkgroupIsFixed(size) => {
                 format!("its workgroup size is {size:?}: declare `workgroup = dynamic` to choose it at launch")
             }
@@ -124,9 +151,9 @@ impl Refusal {
                 u32::MAX
             ),
             Self::GridTooSmall { items, covered } => {
-                format!("the grid is too small: it has {covered} work-items for an `Each` of {items} elements")
+                format!("the grid is too small: it has {covered} {owners} for an output of {items} parts")
             }
-            Self::OneDimension => "its `Each` has one dimension and the grid has more: use `id.y()` in the body, or a \
+            Self::OneDimension => "its output has one dimension and the grid has more: use `id.y()` in the body, or a \
                                    workgroup size such as `[16, 16]`"
                 .into(),
         }

@@ -38,6 +38,8 @@ mod graph;
 mod grid;
 mod launch;
 mod order;
+#[cfg(feature = "barriers")]
+pub mod port;
 mod prepared;
 mod record;
 mod stream;
@@ -72,6 +74,8 @@ pub mod __private {
     pub use crate::foreign::Foreign;
     pub use crate::launch::launch;
     pub use crate::record::KernelRecord;
+    /// Whether `#[kernel(barriers)]` can run on the CPU.
+    pub const HAS_BARRIERS: bool = cfg!(feature = "barriers");
     pub use inventory::submit;
     pub use kernarg_abi::*;
     pub use kernarg_device::gpu::Export;

@@ -9,7 +9,7 @@ use crate::order::{Admission, Hardware};
 use crate::record::KernelRecord;
 use crate::{Grid, Result, Stream};
 use kernarg_abi::{Leaf, Slot};
-use kernarg_device::{Access, Packer, Planned, Segment};
+use kernarg_device::{Access, Item, Packer, Planned, Segment, Unpacker};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -83,6 +83,16 @@ impl<K: Launch> Prepared<K> {
         let mut packer = Packer::new(layout, &mut scratch, &mut admit);
         packer.seek(leaves.start);
         pack(&mut packer);
+        let width = kernarg_abi::LaunchValue::Extent(0);
+        // SAFETY: the segment was packed by this layout.
+        let old = unsafe { Unpacker::new(layout, self.packed.segment.as_ptr(), Item::FIRST) };
+        if !packer.outputs_agree()
+            || packer.width().is_some_and(|new| new != old.launch_value(width))
+        {
+            return self
+                .packed
+                .refuse(PARAM, "must keep its shape: prepare another launch for a new one");
+        }
         let slots = &layout.slots[leaves.clone()];
         if !holds.is_empty() || self.packed.holds.iter().any(|&(param, _)| param == PARAM) {
             self.packed.replace_holds(PARAM, holds, slots, &scratch)?;

@@ -9,9 +9,26 @@ pub(super) const VERSION_FLAG: &str =
     "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}\n";
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
+const BARRIER: &str = r#"
+define void @__kernarg_barrier() convergent {
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  ret void
+}
+"#;
+
 pub(super) fn module(plan: &Entry, of: &Kernel) -> String {
-    [&*provided(plan), &ir::reports(of, "kernarg."), &kernel(plan, &of.symbol), VERSION_FLAG]
-        .concat()
+    let workgroup = ir::workgroup_functions(&plan.frame, super::DEVICE_SCOPE);
+    [
+        &*provided(plan),
+        BARRIER,
+        &workgroup,
+        &ir::reports(of, "kernarg."),
+        &kernel(plan, &of.symbol),
+        VERSION_FLAG,
+    ]
+    .concat()
 }
 
 /// The functions that `kernarg_device::gpu` declares.
@@ -44,6 +61,13 @@ fn provided(plan: &Entry) -> String {
     define("i32", "wave_size()", &format!("%value = add i32 0, {}", plan.target.chip().wave_size));
     let lane = "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)\n%value = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)";
     define("i32", "lane_id()", lane);
+    let shuffle = "%frozen = freeze i32 %word\n%byte = shl i32 %lane, 2\n%value = call i32 @llvm.amdgcn.ds.bpermute(i32 %byte, i32 %frozen)";
+    define("i32", "shuffle(i32 %word, i32 %lane) convergent", shuffle);
+    define(
+        "i64",
+        "ballot(i1 %vote) convergent",
+        "%value = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)",
+    );
     let packet = "%packet = call ptr @__kernarg_dispatch_ptr()\n%field = getelementptr i8, ptr %packet, i64 24";
     define("i32", "scratch_size()", &format!("{packet}\n%value = load i32, ptr %field"));
     ir

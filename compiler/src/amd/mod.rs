@@ -11,11 +11,13 @@ use kernarg_binary::Descriptor;
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 const CONSTANT_SPACE: u32 = 4;
+const DEVICE_SCOPE: &str = "agent";
 
 pub(crate) const GENERATOR: Generator = Generator { prepare, compile };
 
 fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
     ir::prepare(module, &Machine::new(TRIPLE, Target::Gfx942.name())?, kernel, CONSTANT_SPACE)?;
+    ir::narrow_atomics(module, DEVICE_SCOPE);
     ir::read_from_registers(module, ir::body(module)?, kernel.frame.lazy_end);
     Ok(())
 }

@@ -7,7 +7,11 @@ use crate::llvm::{Builder, Module, Value};
 /// The entry calls this once, with the work-item's global id.
 pub(super) const ITEM: &str = "__kernarg_item";
 /// Stands for a panic while the kernel is simplified. It takes the site's index.
-const PANIC: &str = "__kernarg_panic";
+pub(super) const PANIC: &str = "__kernarg_panic";
+/// The same for a panic in a phase, after which the work-item goes on.
+const FAULT: &str = "__kernarg_fault";
+/// The hook that follows a guard which returned false.
+const FAULTED: &str = "__kernarg_faulted";
 /// Takes the site's number and the global id. Each GPU family defines it.
 const REPORT: &str = "__kernarg_report";
 
@@ -79,8 +83,26 @@ fn location(pointer: Value) -> Option<(String, u32)> {
     Some((file, u32::from_le_bytes(*rest.first_chunk()?)))
 }
 
-/// Sends the panics that are left to one block, which reports and ends the work-item. Adds
-/// theirs to `sites`.
+/// Makes the marker of a panic in a guard return false from it.
+pub(super) fn contain(module: &Module<'_>, panic: Value) {
+    let context = module.context;
+    let marker = module.declare(FAULT, context.void(), &[context.int(32)]);
+    marker.add_attributes(&["nounwind", "willreturn", "nosync", "cold", "nomerge"]);
+    let (site, builder) = (panic.operand(0), replace_ending(module, panic));
+    builder.call(marker, &[site]);
+    builder.ret_with(context.int(1).constant(0));
+}
+
+/// Erases the marker of a panic, and returns a builder at the end of its block.
+fn replace_ending(module: &Module<'_>, panic: Value) -> Builder {
+    let block = panic.block();
+    panic.next_instruction().expect("`unreachable` follows a panic").erase();
+    panic.erase();
+    Builder::at_end(module.context, block)
+}
+
+/// Makes the markers that are left report, and adds their sites to `sites`. Panics go to one
+/// block, which ends the work-item.
 pub(super) fn report(
     module: &Module<'_>,
     body: Value,
@@ -88,30 +110,44 @@ pub(super) fn report(
     sites: &mut Vec<FaultSite>,
 ) {
     let (context, int) = (module.context, module.context.int(32));
-    let calls = |name| module.function(name).map(Value::calls).unwrap_or_default();
-    let (panics, item) = (calls(PANIC), calls(ITEM));
+    let (panics, item) = (module.calls(PANIC), module.calls(ITEM));
+    let [x, y, z] =
+        [0, 1, 2].map(|axis| item.first().map_or(int.constant(0), |call| call.operand(axis)));
+    let report = |builder: &Builder, number| {
+        let report = module.declare(REPORT, context.void(), &[int; 4]);
+        report.add_attributes(&["cold"]);
+        builder.call(report, &[number, x, y, z]);
+    };
+    let mut number_of = |call: Value| {
+        let site = &marked
+            [call.operand(0).integer().expect("`nomerge` keeps the index constant") as usize];
+        let index = sites.iter().position(|known| known == site).unwrap_or_else(|| {
+            sites.push(site.clone());
+            sites.len() - 1
+        });
+        int.constant(index as i64 + 1)
+    };
+    // One report for each guard takes fewer registers than one for each site.
+    let start = body.instructions().next().expect("the body has instructions");
+    let pending = Builder::before(context, start).alloca(int);
+    for call in module.calls(FAULT) {
+        Builder::before(context, call).store(number_of(call), pending);
+        call.erase();
+    }
+    for call in module.calls(FAULTED) {
+        let builder = Builder::before(context, call);
+        report(&builder, builder.load(int, pending, 4));
+        call.erase();
+    }
     if !panics.is_empty() {
         let block = context.append_block(body);
         let builder = Builder::at_end(context, block);
         let number = builder.phi(int);
-        let [x, y, z] =
-            [0, 1, 2].map(|axis| item.first().map_or(int.constant(0), |call| call.operand(axis)));
-        let report = module.declare(REPORT, context.void(), &[int; 4]);
-        report.add_attributes(&["cold"]);
-        builder.call(report, &[number, x, y, z]);
+        report(&builder, number);
         builder.ret();
         for call in panics {
-            let site = &marked
-                [call.operand(0).integer().expect("`nomerge` keeps the index constant") as usize];
-            let index = sites.iter().position(|known| known == site).unwrap_or_else(|| {
-                sites.push(site.clone());
-                sites.len() - 1
-            });
-            let from = call.block();
-            number.add_incoming(int.constant(index as i64 + 1), from);
-            call.next_instruction().expect("`unreachable` follows a panic").erase();
-            call.erase();
-            Builder::at_end(context, from).branch(block);
+            number.add_incoming(number_of(call), call.block());
+            replace_ending(module, call).branch(block);
         }
         // The optimiser may have found that a kernel which always panics never returns.
         body.remove_attribute("noreturn");

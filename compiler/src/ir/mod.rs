@@ -1,20 +1,27 @@
 //! Turns a kernel's host IR into one function that any chip of a GPU family can run.
 
 mod address;
+mod barriers;
 mod faults;
 mod hooks;
 mod in_place;
+mod origin;
+mod phases;
 mod refuse;
 mod reports;
 mod retarget;
 mod segment;
+mod workgroup;
 
 use crate::Result;
 use crate::generate::Kernel;
 use crate::llvm::{Machine, Module, Place, Value};
 
+pub(crate) use origin::{Origin, origins};
+pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
+pub(crate) use workgroup::workgroup_functions;
 
 /// The name of the kernel's entry, `void(ptr segment, ptr registers)`.
 pub(crate) const BODY: &str = "kernarg.body";
@@ -49,13 +56,20 @@ pub(crate) fn prepare(
         body.add_attribute(Place::FirstParam, name, value);
     }
     module.verify()?;
+    let mut phases = phases::Phases::hold(module, kernel.frame.cooperative);
     module.run_passes("always-inline,function(sroa),globaldce", Some(machine))?;
     let panics = faults::mark(module);
+    phases.release(module, body);
+    barriers::forget_aliasing(module);
     module.run_passes(SIMPLIFY, Some(machine))?;
     if in_place::redirect(module, body) {
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
     origins.check(module)?;
+    phases.check(module, body)?;
+    if kernel.frame.cooperative {
+        barriers::prune(module, body);
+    }
     retarget::constants(module, constant_space);
     faults::report(module, body, &panics, &mut kernel.faults);
     Ok(())

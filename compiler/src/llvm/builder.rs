@@ -25,7 +25,9 @@ handle!(BuilderRef {
     fn memcpy(target: Value, target_align: u32, source: Value, source_align: u32, size: Value) -> Value = LLVMBuildMemCpy;
     fn phi(of: Type, name: Name) -> Value = LLVMBuildPhi;
     fn branch(to: Block) -> Value = LLVMBuildBr;
+    fn store(value: Value, pointer: Value) -> Value = LLVMBuildStore;
     fn ret() -> Value = LLVMBuildRetVoid;
+    fn ret_with(value: Value) -> Value = LLVMBuildRet;
 });
 
 pub(crate) struct Builder(BuilderRef, ContextRef);
@@ -114,6 +116,14 @@ impl Builder {
 
     pub fn branch(&self, to: Block) {
         self.0.branch(to);
+    }
+
+    pub fn ret_with(&self, value: Value) {
+        self.0.ret_with(value);
+    }
+
+    pub fn store(&self, value: Value, pointer: Value) {
+        self.0.store(value, pointer);
     }
 
     pub fn ret(&self) {

@@ -159,6 +159,11 @@ impl Module<'_> {
         self.raw.named_function(c_string(name).as_ptr())
     }
 
+    /// The calls of the function of this name, if there is one.
+    pub fn calls(&self, name: &str) -> Vec<Value> {
+        self.function(name).map(Value::calls).unwrap_or_default()
+    }
+
     /// The function of this name, declared now if it was not.
     pub fn declare(&self, name: &str, result: Type, params: &[Type]) -> Value {
         self.function(name).unwrap_or_else(|| {

@@ -21,7 +21,7 @@ macro_rules! numbered {
 numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
 numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
+    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, Fence = 55, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60
 });
 numbered!(
@@ -61,7 +61,8 @@ impl Type {
 
 handle!(Block {
     fn next() -> Option<Block> = LLVMGetNextBasicBlock;
-    fn first() -> Option<Value> = LLVMGetFirstInstruction;
+    pub fn first() -> Option<Value> = LLVMGetFirstInstruction;
+    pub fn function() -> Value = LLVMGetBasicBlockParent;
 });
 
 impl Block {
@@ -120,6 +121,15 @@ handle!(Value {
     fn raw_remove_attribute(place: Place, kind: u32) = LLVMRemoveEnumAttributeAtIndex;
     fn raw_remove_string_attribute(place: Place, key: *const u8, len: u32) = LLVMRemoveStringAttributeAtIndex;
     fn raw_remove_call_attribute(place: Place, kind: u32) = LLVMRemoveCallSiteEnumAttribute;
+
+    fn as_param() -> Option<Value> = LLVMIsAArgument;
+    fn param_parent() -> Value = LLVMGetParamParent;
+    fn raw_is_atomic() -> Bool = LLVMIsAtomic;
+    fn raw_is_volatile() -> Bool = LLVMGetVolatile;
+    fn raw_set_volatile(to: Bool) = LLVMSetVolatile;
+    fn raw_set_scope(scope: u32) = LLVMSetAtomicSyncScopeID;
+    fn successor_count() -> u32 = LLVMGetNumSuccessors;
+    fn successor(index: u32) -> Block = LLVMGetSuccessor;
 
     pub fn opcode() -> Opcode = LLVMGetInstructionOpcode;
     pub fn block() -> Block = LLVMGetInstructionParent;
@@ -220,6 +230,36 @@ impl Value {
         (self.opcode() == Opcode::Call).then(|| self.called_value())
     }
 
+    /// The function of which this is a parameter.
+    pub fn function_of_param(self) -> Option<Value> {
+        self.as_param().map(Value::param_parent)
+    }
+
+    /// Where an instruction can jump.
+    pub fn successors(self) -> Vec<Block> {
+        (0..self.as_terminator().map_or(0, Value::successor_count))
+            .map(|index| self.successor(index))
+            .collect()
+    }
+
+    pub fn is_atomic_access(self) -> bool {
+        self.opcode() != Opcode::Fence && self.raw_is_atomic().get()
+    }
+
+    pub fn is_volatile(self) -> bool {
+        self.raw_is_volatile().get()
+    }
+
+    pub fn set_volatile(self, to: bool) {
+        self.raw_set_volatile(Bool(to.into()));
+    }
+
+    /// Says among which work-items an atomic is one.
+    pub fn set_scope(self, name: &str) {
+        let context = self.type_of().context();
+        self.raw_set_scope(call!(LLVMGetSyncScopeID(context => ContextRef, name.as_ptr() => *const u8, name.len() => usize) -> u32));
+    }
+
     /// The calls of a function.
     pub fn calls(self) -> Vec<Value> {
         self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
@@ -262,9 +302,18 @@ impl Value {
     /// Gives an instruction metadata of a kind that has no content.
     pub fn mark(self, kind: &str) {
         let context = self.type_of().context();
-        let kind = call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32);
         let empty = call!(LLVMMDNodeInContext(context => ContextRef, std::ptr::null() => *const Value, 0 => u32) -> Value);
-        call!(LLVMSetMetadata(self => Value, kind => u32, empty => Value));
+        self.set_metadata(kind, Some(empty));
+    }
+
+    pub fn unmark(self, kind: &str) {
+        self.set_metadata(kind, None);
+    }
+
+    fn set_metadata(self, kind: &str, node: Option<Value>) {
+        let context = self.type_of().context();
+        let kind = call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32);
+        call!(LLVMSetMetadata(self => Value, kind => u32, node => Option<Value>));
     }
 
     pub fn add_incoming(self, value: Value, from: Block) {

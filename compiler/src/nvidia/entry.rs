@@ -4,9 +4,30 @@ use crate::generate::Kernel;
 use crate::ir::{self, BODY};
 use kernarg_abi::{MAX_WORKGROUP, Workgroup};
 
+/// Lanes that have ended, or that a workgroup's last warp lacks, may be in the mask.
+const COOPERATION: &str = r#"
+define void @__kernarg_barrier() convergent {
+  call void @llvm.nvvm.barrier0()
+  ret void
+}
+define i32 @__kernarg_shuffle(i32 %word, i32 %lane) convergent {
+  %frozen = freeze i32 %word
+  %value = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %frozen, i32 %lane, i32 31)
+  ret i32 %value
+}
+define i64 @__kernarg_ballot(i1 %vote) convergent {
+  %votes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %vote)
+  %value = zext i32 %votes to i64
+  ret i64 %value
+}
+declare void @llvm.nvvm.barrier0()
+"#;
+
 pub(super) fn module(kernel: &Kernel) -> String {
     // A name in PTX cannot have a dot.
-    [provided(), ir::reports(kernel, "kernarg$"), entry(kernel)].concat()
+    let workgroup = ir::workgroup_functions(&kernel.frame, super::DEVICE_SCOPE);
+    [provided(), COOPERATION.into(), workgroup, ir::reports(kernel, "kernarg$"), entry(kernel)]
+        .concat()
 }
 
 /// The functions that `kernarg_device::gpu` declares.

@@ -6,7 +6,7 @@ mod read_only;
 use crate::generate::{Generator, Kernel};
 use crate::llvm::{Machine, Module};
 use crate::{Doing, Result, Toolchain, ir};
-use kernarg_abi::{Offset, Target};
+use kernarg_abi::{Offset, SCRATCH_BYTES, Target};
 use kernarg_binary::Object;
 
 pub(crate) const GENERATOR: Generator = Generator { prepare, compile };
@@ -14,6 +14,8 @@ pub(crate) const GENERATOR: Generator = Generator { prepare, compile };
 const TRIPLE: &str = "nvptx64-nvidia-cuda";
 /// Tables go here too: the constant space holds only 64 KiB, and serialises a wave's look-ups.
 const GLOBAL_SPACE: u32 = 1;
+const DEVICE_SCOPE: &str = "device";
+const MAX_FIXED_MEMORY: usize = 48 << 10;
 
 /// The oldest PTX that knows each capability, from the newest down. Before 7.7, which came with
 /// driver 515, a parameter has no address and would be copied to local memory.
@@ -27,6 +29,14 @@ fn machine(target: Target) -> Result<Machine> {
 
 fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
     ir::prepare(module, &machine(Target::Sm75)?, kernel, GLOBAL_SPACE)?;
+    if kernel.frame.memory + SCRATCH_BYTES > MAX_FIXED_MEMORY {
+        return Err(format!(
+            "it has {} bytes of workgroup memory of a constant size, and NVIDIA's GPUs allow {}: size a `Shared<[T]>` at launch",
+            kernel.frame.memory,
+            MAX_FIXED_MEMORY - SCRATCH_BYTES
+        ));
+    }
+    ir::narrow_atomics(module, DEVICE_SCOPE);
     read_only::mark_loads(module);
     // No byte is in a register, and pointers still need their address space.
     ir::read_from_registers(module, ir::body(module)?, Offset(0));

@@ -3,14 +3,12 @@
 mod array;
 mod checked;
 mod option;
-#[cfg(feature = "bytemuck")]
 mod pod;
 mod scalar;
 mod slice;
 mod tuple;
 
 pub use checked::Checked;
-#[cfg(feature = "bytemuck")]
 pub use pod::PodArg;
 
 use crate::{Packer, Unpacker};

@@ -31,7 +31,6 @@ macro_rules! one_leaf {
         impl<$($generics)*> Plain for $type {}
     };
 }
-#[cfg(feature = "bytemuck")]
 pub(super) use one_leaf;
 
 macro_rules! numbers {

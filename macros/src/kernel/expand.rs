@@ -51,6 +51,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
     let (list, safety) = (embed::target_list(targets), safety(kernel));
+    let barriers = barriers(kernel);
     let is_deprecated = kernel.function.attrs.iter().any(|it| it.path().is_ident("deprecated"));
     let allow = is_deprecated.then(|| quote!(#[allow(deprecated)]));
     quote! {
@@ -66,6 +67,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
             unsafe impl #generics ::kernarg::__private::Kernel for #name #arguments #bounds {
                 const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
                 #bodies
+                #barriers
 
                 #[inline(always)]
                 #[allow(unused_variables, clippy::type_complexity)]
@@ -89,6 +91,15 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
             #code
         };
     }
+}
+
+fn barriers(kernel: &Kernel) -> Option<TokenStream> {
+    let flag = &kernel.options.barriers;
+    let needs =
+        "`barriers` needs kernarg's cargo feature of that name: `cargo add kernarg -F barriers`";
+    flag.is_present().then(|| quote_spanned!(flag.span()=>
+        const BARRIERS: bool = { ::core::assert!(::kernarg::__private::HAS_BARRIERS, #needs); true };
+    ))
 }
 
 /// Whether an attribute of the function describes the kernel, and not its body.
@@ -128,6 +139,9 @@ fn body(kernel: &Kernel) -> TokenStream {
     function.vis = syn::Visibility::Inherited;
     function.sig.ident = Ident::new("body", Span::call_site());
     function.sig.generics = kernel.lifetimes.clone();
+    if kernel.params.iter().any(Param::is_group) {
+        super::closures::inline(&mut function.block);
+    }
     // The compiler's messages show chains of calls, which start here.
     let inline = if kernarg_compiler::is_child() { quote!(never) } else { quote!(always) };
     // Assembly may be all that uses a parameter.
@@ -207,6 +221,7 @@ fn checks(kernel: &Kernel, targets: &[Target]) -> TokenStream {
         checks.extend(check(size, "workgroup", quote!(#layout.frame.workgroup)));
     }
     for (index, param) in kernel.params.iter().enumerate() {
+        checks.extend(check(&param.pattern, "fits_kernel", quote!(#layout, #index)));
         if param.builtin
             || param.preload.is_some()
             || param.short_lengths

@@ -1,6 +1,7 @@
 //! `#[kernel]`.
 
 mod assembly;
+mod closures;
 mod expand;
 mod fallback;
 mod foreign;

@@ -184,6 +184,10 @@ impl Param {
         }
     }
 
+    pub fn is_group(&self) -> bool {
+        last_name(&self.ty).is_some_and(|name| name == "Group")
+    }
+
     pub fn is_named(&self, name: &Ident) -> bool {
         self.ident().is_some_and(|ident| ident.unraw() == name.unraw())
     }

@@ -18,6 +18,7 @@ pub(super) struct Options {
     pub instances: Option<Instances>,
     /// With the kernel's name in its file, if that is not the function's.
     pub foreign: Option<Override<String>>,
+    pub barriers: darling::util::Flag,
 }
 
 impl Options {

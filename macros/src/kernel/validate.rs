@@ -56,6 +56,14 @@ pub(super) fn kernel(kernel: &Kernel, errors: &mut Errors) {
     } else {
         bodies(kernel, errors);
     }
+    if kernel.options.barriers.is_present()
+        && let Some(group) = kernel.params.iter().find(|param| param.is_group())
+    {
+        errors.at(
+            &group.ty,
+            "a kernel has either phases or its own barriers: remove `barriers`, or this parameter",
+        );
+    }
     kernel.params.iter().for_each(|each| param(kernel, each, errors));
 }
 

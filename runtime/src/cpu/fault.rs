@@ -46,3 +46,11 @@ pub(super) fn catch(kernel: &'static str, run: impl FnOnce(&Cell<[usize; 3]>)) -
         }
     })
 }
+
+/// Faults as if the kernel had panicked at `at`.
+#[cfg(feature = "barriers")]
+pub(crate) fn raise(at: &panic::Location<'_>, cause: String) -> ! {
+    assert!(IN_KERNEL.get() && cfg!(panic = "unwind"), "{cause}, at {at}");
+    LOCATION.set((at.file().to_owned(), at.line()));
+    panic::resume_unwind(Box::new(cause))
+}

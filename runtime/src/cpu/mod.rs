@@ -2,9 +2,14 @@
 
 mod entry;
 mod fault;
+#[cfg(feature = "barriers")]
+mod lockstep;
 mod pool;
+mod rows;
 
 pub(crate) use entry::{Entry, entry};
+#[cfg(feature = "barriers")]
+pub(crate) use {fault::raise, lockstep::meet};
 
 use crate::backend::{Backend, Command, Handle, Place};
 use crate::geometry::Geometry;
@@ -44,7 +49,7 @@ impl Cpu {
             compute_units: pool.threads(),
             wave_size: 1,
             max_workgroup: kernarg_abi::MAX_WORKGROUP,
-            max_workgroup_memory: usize::MAX,
+            max_workgroup_memory: kernarg_abi::MAX_WORKGROUP_MEMORY,
         };
         Self { info, started: Instant::now(), pool, launches: AtomicU64::new(0) }
     }

@@ -1,0 +1,108 @@
+//! Keeps a body with phases meaning the same on a GPU, where every item runs the code between them,
+//! as on the CPU, where that code runs once.
+
+use super::origin::{Origin, origins};
+use super::{PROVIDED, faults, rust_name};
+use crate::Result;
+use crate::llvm::{Module, Opcode, Value};
+use std::collections::HashSet;
+
+/// Wraps all code that differs between the items of a workgroup.
+const GUARD: &str = "kernarg_device::group::guarded_work";
+/// Marks an effect that is no atomic instruction.
+const EFFECT: &str = "__kernarg_effect";
+
+const OUTSIDE: &str = "it has an effect outside a phase (an atomic, a scattered write or a print), which \
+    every work-item of a GPU would repeat: move it into a phase, such as `group.phase(0..1, …)`";
+const ON_LOCAL: &str = "it uses an atomic that may be in a local variable, of which every work-item of a \
+    GPU has its own: use `atomics()` of a `Shared` parameter";
+const HIDDEN_PANIC: &str = "it takes a `Group`, and calls code that can panic through a function \
+    pointer or `dyn`: use a generic or an enum";
+
+/// The guards of a body, from before it is inlined until it is simplified.
+pub(super) struct Phases {
+    cooperative: bool,
+    /// The panics of which it is not known whether they are in a phase.
+    unplaced: HashSet<i64>,
+}
+
+fn guards(module: &Module<'_>) -> Vec<Value> {
+    module.functions().filter(|&function| rust_name(function).starts_with(GUARD)).collect()
+}
+
+impl Phases {
+    /// Keeps the guards from being inlined, so that all that they call is inlined into them.
+    pub fn hold(module: &Module<'_>, cooperative: bool) -> Self {
+        guards(module).iter().for_each(|guard| guard.remove_attribute("alwaysinline"));
+        Self { cooperative, unplaced: HashSet::new() }
+    }
+
+    /// Marks what is in a guard, once panics are marked, and lets the guards be inlined.
+    pub fn release(&mut self, module: &Module<'_>, body: Value) {
+        let guards = guards(module);
+        for call in module.calls(faults::PANIC) {
+            match call.block().function() {
+                function if guards.contains(&function) => faults::contain(module, call),
+                function if function != body => self.unplaced.extend(call.operand(0).integer()),
+                _ => {}
+            }
+        }
+        for call in module.calls(EFFECT) {
+            if !self.cooperative || guards.contains(&call.block().function()) {
+                call.erase();
+            }
+        }
+        for guard in guards {
+            // This also stops an atomic on a local from becoming plain arithmetic.
+            guard
+                .instructions()
+                .filter(|it| it.is_atomic_access())
+                .for_each(|it| it.set_volatile(true));
+            guard.add_attributes(&["alwaysinline"]);
+        }
+    }
+
+    pub fn check(&self, module: &Module<'_>, body: Value) -> Result<()> {
+        if !self.cooperative {
+            return Ok(());
+        }
+        let is_unplaced = |call: Value| {
+            call.operand(0).integer().is_some_and(|site| self.unplaced.contains(&site))
+        };
+        if module.calls(faults::PANIC).into_iter().any(is_unplaced) {
+            return Err(HIDDEN_PANIC.into());
+        }
+        if !module.calls(EFFECT).is_empty() {
+            return Err(OUTSIDE.into());
+        }
+        for atomic in body.instructions().filter(|it| it.is_atomic_access()) {
+            let pointer = atomic.operand((atomic.opcode() == Opcode::Store).into());
+            if origins(pointer)
+                .iter()
+                .any(|origin| matches!(origin, Origin::Local | Origin::KeptInLocal))
+            {
+                return Err(ON_LOCAL.into());
+            }
+            if !atomic.is_volatile() {
+                return Err(OUTSIDE.into());
+            }
+            atomic.set_volatile(false);
+        }
+        Ok(())
+    }
+}
+
+/// Rust's atomics order themselves against the whole system, which a GPU pays for with cache
+/// flushes and loops. Only its own work-items can see a buffer while a kernel runs.
+pub(crate) fn narrow_atomics(module: &Module<'_>, scope: &str) {
+    let instructions = module.functions().flat_map(Value::instructions);
+    for atomic in instructions.filter(|it| it.is_atomic_access() || it.opcode() == Opcode::Fence) {
+        atomic.set_scope(scope);
+    }
+}
+
+/// Whether this calls the function that a GPU family provides under that name.
+pub(super) fn calls_provided(instruction: Value, names: &[&str]) -> bool {
+    let name = instruction.callee().map(Value::name).unwrap_or_default();
+    name.strip_prefix(PROVIDED).is_some_and(|name| names.contains(&name))
+}

@@ -1,0 +1,265 @@
+//! Values that a workgroup computes together.
+
+use super::{At, Group, Private, View, wave};
+use crate::{Plain, hook};
+use core::ops::Add;
+use kernarg_abi::SCRATCH_BYTES;
+
+/// How many waves can leave a value in the scratch memory at once.
+const SLOTS: usize = 32;
+/// Partial results of a reduction on the CPU, which fill a vector register.
+const LANES: usize = 16;
+
+/// The scratch memory, as [`SLOTS`] values.
+#[inline(always)]
+fn slots<T>() -> *mut T {
+    const {
+        assert!(
+            size_of::<T>() <= SCRATCH_BYTES / SLOTS,
+            "a value that a workgroup combines has at most 32 bytes"
+        )
+    };
+    wave::scratch().cast()
+}
+
+impl Group<'_> {
+    /// Combines a `value` for each position of `view`.
+    ///
+    /// `combine` must be associative and commutative, with `identity` as its neutral value. The
+    /// order is the same in every run on one device, and differs between devices.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce<V: View, T: Plain + Copy>(
+        &mut self,
+        view: V,
+        identity: T,
+        value: impl Fn(At, V::Part) -> T + Sync,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T {
+        let extent = self.extent_of(&view);
+        // SAFETY: each position comes once.
+        let add = {
+            #[inline(always)]
+            |sum: &mut T, at| *sum = combine(*sum, value(at, unsafe { view.part(at) }))
+        };
+        if hook::is_gpu() {
+            let mut sum = identity;
+            wave::barrier();
+            self.own_positions::<V>(
+                extent,
+                #[inline(always)]
+                |at| add(&mut sum, at),
+            );
+            let sum = self.scan_lanes(sum, self.size(), &combine);
+            return self.scan_waves(identity, sum, self.size(), &combine).1;
+        }
+        let mut sums = [identity; LANES];
+        for y in 0..extent[1] {
+            let mut add_from = {
+                #[inline(always)]
+                |first: usize, count: usize| {
+                    for (lane, sum) in sums[..count].iter_mut().enumerate() {
+                        self.as_item(
+                            self.at::<V>(first + lane, y),
+                            #[inline(always)]
+                            |at| add(sum, at),
+                        );
+                    }
+                }
+            };
+            for run in 0..extent[0] / LANES {
+                add_from(run * LANES, LANES);
+            }
+            add_from(extent[0] / LANES * LANES, extent[0] % LANES);
+        }
+        for level in (0..LANES.ilog2()).rev() {
+            for lane in 0..1 << level {
+                sums[lane] = combine(sums[lane], sums[lane + (1 << level)]);
+            }
+        }
+        sums[0]
+    }
+
+    /// Adds up a `value` for each position of `view`, starting from the default value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sum<V: View, T: Plain + Copy + Default + Add<Output = T>>(
+        &mut self,
+        view: V,
+        value: impl Fn(At, V::Part) -> T + Sync,
+    ) -> T {
+        self.reduce(
+            view,
+            T::default(),
+            value,
+            #[inline(always)]
+            |a, b| a + b,
+        )
+    }
+
+    /// Replaces each part of `view` with the combination of `start` and the parts before it.
+    /// Returns that of all. `combine` must be associative, and gets the earlier value first.
+    #[inline(always)]
+    #[track_caller]
+    pub fn exclusive_scan<'v, V: View<Part = &'v mut T>, T: Plain + Copy>(
+        &mut self,
+        view: V,
+        start: T,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T {
+        self.scan::<V, T, false>(view, start, combine)
+    }
+
+    /// As [`Group::exclusive_scan`], with each part's own value included.
+    #[inline(always)]
+    #[track_caller]
+    pub fn inclusive_scan<'v, V: View<Part = &'v mut T>, T: Plain + Copy>(
+        &mut self,
+        view: V,
+        start: T,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T {
+        self.scan::<V, T, true>(view, start, combine)
+    }
+
+    /// The value that one work-item has.
+    ///
+    /// # Panics
+    ///
+    /// If the workgroup has no such item.
+    #[inline(always)]
+    #[track_caller]
+    pub fn broadcast<T: Plain + Copy>(&mut self, values: &Private<'_, T>, item: usize) -> T {
+        assert!(item < self.size(), "a broadcast from an item that the workgroup lacks");
+        let slot = slots::<T>();
+        // SAFETY: the item exists, and barriers part its write from the reads around it.
+        unsafe {
+            if !hook::is_gpu() {
+                return *values.of(item);
+            }
+            wave::barrier();
+            if self.item() == item {
+                slot.write(*values.of(item));
+            }
+            wave::barrier();
+            slot.read()
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn scan<'v, V: View<Part = &'v mut T>, T: Plain + Copy, const INCLUSIVE: bool>(
+        &mut self,
+        view: V,
+        mut total: T,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T {
+        const { assert!(V::FORM.plane.is_none(), "a scan runs over a slice, an array or a `Private`") };
+        let [width, height] = self.extent_of(&view);
+        let (len, at) = (width * height, |index| At { x: index, y: 0, index });
+        if !hook::is_gpu() {
+            for index in 0..len {
+                self.as_item(
+                    at(index),
+                    #[inline(always)]
+                    |at| {
+                        // SAFETY: each position comes once.
+                        let part = unsafe { view.part(at) };
+                        let before = total;
+                        total = combine(before, *part);
+                        *part = if INCLUSIVE { total } else { before };
+                    },
+                );
+            }
+            return total;
+        }
+        wave::barrier();
+        let mut first = 0;
+        while first < len {
+            let (index, count) = (first + self.item(), self.size().min(len - first));
+            // SAFETY: each position comes once.
+            let part = (index < len).then(|| unsafe { view.part(at(index)) });
+            let own = self.scan_lanes(part.as_deref().copied().unwrap_or(total), count, &combine);
+            let (lane, earlier) =
+                (self.lane(), wave::from_lane(own, self.lane().saturating_sub(1)));
+            let before_wave;
+            (before_wave, total) = self.scan_waves(total, own, count, &combine);
+            if let Some(part) = part {
+                self.guarded(
+                    #[inline(always)]
+                    || {
+                        *part = match lane {
+                            _ if INCLUSIVE => combine(before_wave, own),
+                            0 => before_wave,
+                            // SAFETY: the lane before this one exists.
+                            _ => combine(before_wave, unsafe { earlier.assume_init() }),
+                        }
+                    },
+                );
+            }
+            first += self.size();
+        }
+        wave::barrier();
+        total
+    }
+
+    #[inline(always)]
+    fn lane(&self) -> usize {
+        self.item() % wave::wave_size() as usize
+    }
+
+    /// Combines the values of this wave's lanes up to this one, in each of the first `count` items.
+    #[inline(always)]
+    fn scan_lanes<T: Copy>(
+        &mut self,
+        mut value: T,
+        count: usize,
+        combine: &impl Fn(T, T) -> T,
+    ) -> T {
+        let (lane, counts) = (self.lane(), self.item() < count);
+        for step in 0..wave::wave_size().trailing_zeros() {
+            let earlier =
+                wave::from_lane(value, lane.wrapping_sub(1 << step) % wave::wave_size() as usize);
+            if counts && lane >= 1 << step {
+                // SAFETY: that lane exists, as it comes before this one.
+                self.guarded(
+                    #[inline(always)]
+                    || value = combine(unsafe { earlier.assume_init() }, value),
+                );
+            }
+        }
+        value
+    }
+
+    /// Combines `total` with what [`Group::scan_lanes`] left in each wave's last item of the first
+    /// `count`. Returns the result for the waves before this one, and that for all.
+    #[inline(always)]
+    fn scan_waves<T: Copy>(
+        &mut self,
+        mut total: T,
+        value: T,
+        count: usize,
+        combine: &impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        let (lanes, slots, mut before) = (wave::wave_size() as usize, slots::<T>(), total);
+        let (own, waves) = (self.item() / lanes, count.div_ceil(lanes));
+        let is_last = self.item() + 1 == count.min((own + 1) * lanes);
+        // Only a device without waves has more than one round.
+        for round in 0..waves.div_ceil(SLOTS) {
+            wave::barrier();
+            if is_last && own / SLOTS == round {
+                // SAFETY: no other item has this slot, and barriers part the write from the reads.
+                unsafe { slots.add(own % SLOTS).write(value) }
+            }
+            wave::barrier();
+            for slot in 0..SLOTS.min(waves - round * SLOTS) {
+                if round * SLOTS + slot == own {
+                    before = total;
+                }
+                // SAFETY: its wave has written it. Every item computes the same here.
+                total = combine(total, unsafe { slots.add(slot).read() });
+            }
+        }
+        (before, total)
+    }
+}

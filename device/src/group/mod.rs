@@ -1,0 +1,199 @@
+//! Work-items that cooperate.
+
+mod atomics;
+mod collective;
+mod private;
+mod shared;
+mod view;
+pub mod wave;
+
+pub use atomics::Atomics;
+pub use private::Private;
+pub use shared::Shared;
+pub use view::{At, Form, View};
+
+use crate::builtin::sealed::Sealed;
+use crate::{BuiltinParam, PerGroup, Unpacker, Witness, hook};
+use core::cell::Cell;
+use core::marker::PhantomData;
+use kernarg_abi::{Builtin, Shape};
+
+/// The workgroup. A kernel that takes it runs its body once for each workgroup, and hands work to
+/// the work-items in *phases*.
+///
+/// On a GPU, every item runs the code between phases, so that code cannot have effects.
+#[derive(Debug)]
+pub struct Group<'a> {
+    /// Work-items along x, and along y and z together.
+    size: [usize; 2],
+    /// On a GPU, the position of the item that runs this copy of the body.
+    local: [usize; 2],
+    /// On a GPU, this item has not faulted.
+    alive: bool,
+    /// On the CPU, the first item's global id, the items along y, and where a fault is noted.
+    origin: [usize; 3],
+    height: usize,
+    fault: *const Cell<[usize; 3]>,
+    launch: PhantomData<Cell<&'a ()>>,
+}
+
+impl Sealed for Group<'_> {}
+
+impl BuiltinParam for Group<'_> {
+    const SHAPE: &'static Shape<'static> = &Shape::builtin(Builtin::Group);
+    type Device<'a> = Group<'a>;
+
+    #[inline(always)]
+    unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Group<'a> {
+        let (size, local) = from.flat_position();
+        let (origin, height, fault) = (from.item.global, from.workgroup_size(1), from.item.fault);
+        Group { size, local, alive: true, origin, height, fault, launch: PhantomData }
+    }
+}
+
+/// The compiler finds this by name, and makes a panic in `work` return false.
+#[inline(never)]
+extern "C-unwind" fn guarded_work<F: FnMut()>(work: &mut F) -> bool {
+    work();
+    true
+}
+
+hooks! {
+    /// Reports the panic that has just ended a guard.
+    ordered_hook fn faulted() {}
+}
+
+impl Group<'_> {
+    /// The number of its work-items.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.size[0] * self.size[1]
+    }
+
+    /// Runs `work` for each position of `view`, spread over the work-items, with that position's
+    /// part of the view. What a phase writes is seen by all that comes after it.
+    ///
+    /// # Panics
+    ///
+    /// If the view holds a [`Private`], and has more positions than there are work-items.
+    #[inline(always)]
+    #[track_caller]
+    pub fn phase<V: View>(&mut self, view: V, work: impl Fn(At, V::Part) + Sync) {
+        let extent = self.extent_of(&view);
+        // SAFETY: each position comes once.
+        let visit = {
+            #[inline(always)]
+            |at| work(at, unsafe { view.part(at) })
+        };
+        if hook::is_gpu() {
+            wave::barrier();
+            self.own_positions::<V>(extent, visit);
+            wave::barrier();
+        } else {
+            for y in 0..extent[1] {
+                for x in 0..extent[0] {
+                    self.as_item(self.at::<V>(x, y), &visit);
+                }
+            }
+        }
+    }
+
+    /// Has one work-item write `value`.
+    #[inline(always)]
+    pub fn set<T: Copy + Sync>(&mut self, place: &mut PerGroup<'_, T>, value: T) {
+        self.phase(
+            &mut place.as_array_mut(),
+            #[inline(always)]
+            |_, place| *place = value,
+        );
+    }
+
+    /// The positions along x and y of a phase over `view`.
+    #[inline(always)]
+    #[track_caller]
+    fn extent_of<V: View>(&self, view: &V) -> [usize; 2] {
+        let (form, extent) = const { (V::FORM, V::FORM.has_extent()) };
+        if !extent {
+            return self.size;
+        }
+        let [width, height] = view.extent();
+        let room = if form.plane.is_some() { self.size } else { [self.size(), 1] };
+        assert!(
+            !form.private || width <= room[0] && height <= room[1],
+            "a phase over per-item values has more positions than the workgroup has items"
+        );
+        [width, height]
+    }
+
+    #[inline(always)]
+    fn at<V: View>(&self, x: usize, y: usize) -> At {
+        let width = match const { V::FORM } {
+            Form { plane: Some([width, _]), private: false, .. } => width,
+            _ => self.size[0],
+        };
+        At { x, y, index: y * width + x }
+    }
+
+    /// On a GPU, this item's place among the workgroup's.
+    #[inline(always)]
+    fn item(&self) -> usize {
+        self.local[1] * self.size[0] + self.local[0]
+    }
+
+    /// On a GPU, visits the positions that fall to this item.
+    #[inline(always)]
+    fn own_positions<V: View>(&mut self, [width, height]: [usize; 2], mut visit: impl FnMut(At)) {
+        let form = const { V::FORM };
+        let (mut index, step, own) =
+            (self.item(), self.size(), self.at::<V>(self.local[0], self.local[1]));
+        let one_each =
+            !form.line && (form.private || form.plane.is_none_or(|plane| plane == self.size));
+        self.guarded(
+            #[inline(always)]
+            || loop {
+                let at = match form.plane {
+                    _ if one_each => own,
+                    Some([columns, rows]) if index < columns * rows => {
+                        At { x: index % columns, y: index / columns, index }
+                    }
+                    None if index < width => At { x: index, y: 0, index },
+                    _ => break,
+                };
+                if at.x < width && at.y < height {
+                    visit(at);
+                }
+                if one_each || form.private {
+                    break;
+                }
+                index += step;
+            },
+        );
+    }
+
+    /// On a GPU, runs code that differs between items. An item that faults in it skips all such
+    /// code from then on, and still reaches every barrier.
+    #[inline(always)]
+    fn guarded(&mut self, mut work: impl FnMut()) {
+        if self.alive && !guarded_work(&mut work) {
+            faulted();
+            self.alive = false;
+        }
+    }
+
+    /// On the CPU, runs `work` so that a panic names the item that a GPU would have run it on.
+    #[inline(always)]
+    fn as_item<R>(&self, at: At, work: impl FnOnce(At) -> R) -> R {
+        let id = || {
+            let (item, [x, y, z]) = (at.index % self.size(), self.origin);
+            let row = item / self.size[0];
+            [x + item % self.size[0], y + row % self.height, z + row / self.height]
+        };
+        // SAFETY: the CPU's entry gives a cell that outlives the body.
+        Witness::watch(
+            unsafe { &*self.fault },
+            id,
+            #[inline(always)]
+            || work(at),
+        )
+    }
+}

@@ -1,0 +1,230 @@
+//! Outputs that are cut into rectangles.
+
+use super::matrix::STRIDE;
+use super::{BUFFER, MatrixMut, PARTS, field};
+use crate::group::{At, Form, View};
+use crate::{KernelArg, Packer, Plain, Unpacker};
+use core::marker::PhantomData;
+use core::ops::{Index, IndexMut};
+use kernarg_abi::{Claims, Field, Shape};
+
+/// This work-item's own `ROWS` by `COLUMNS` elements of a [`MatrixMut`], indexed by
+/// `[row, column]`. The grid has one item for each tile. A tile at the matrix's edge is smaller.
+#[derive(Debug)]
+pub struct Tile<'a, T, const ROWS: usize, const COLUMNS: usize> {
+    first: *mut T,
+    stride: usize,
+    rows: usize,
+    columns: usize,
+    borrow: PhantomData<&'a mut T>,
+}
+
+// SAFETY: it stands for `&mut T`s.
+unsafe impl<T: Sync, const R: usize, const C: usize> Sync for Tile<'_, T, R, C> {}
+
+impl<'a, T, const R: usize, const C: usize> Tile<'a, T, R, C> {
+    /// The tile in the column `x` and the row `y` of tiles.
+    ///
+    /// # Safety
+    ///
+    /// It starts within the `rows` by `columns` elements from `first`, and is the caller's to lend.
+    #[inline(always)]
+    unsafe fn within(
+        first: *mut T,
+        stride: usize,
+        [rows, columns]: [usize; 2],
+        [x, y]: [usize; 2],
+    ) -> Self {
+        const { assert!(R > 0 && C > 0, "a tile has at least one row and one column") };
+        Self {
+            first: first.wrapping_add(y * R * stride + x * C),
+            stride,
+            rows: rows.saturating_sub(y * R).min(R),
+            columns: columns.saturating_sub(x * C).min(C),
+            borrow: PhantomData,
+        }
+    }
+
+    /// Its rows that are within the matrix.
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Its columns that are within the matrix.
+    #[inline(always)]
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    #[inline(always)]
+    fn find(&self, [row, column]: [usize; 2]) -> Option<*mut T> {
+        // SAFETY: the element is in the tile.
+        (row < self.rows && column < self.columns)
+            .then(|| unsafe { self.first.add(row * self.stride + column) })
+    }
+
+    /// An element, unless it is past the edge.
+    #[inline(always)]
+    pub fn get_mut(&mut self, at: [usize; 2]) -> Option<&mut T> {
+        // SAFETY: the tile's elements are its own.
+        self.find(at).map(|element| unsafe { &mut *element })
+    }
+
+    /// One row, which is empty if it is past the edge.
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [T] {
+        // SAFETY: the tile's elements are its own.
+        self.find([row, 0]).map_or(&mut [], |first| unsafe {
+            core::slice::from_raw_parts_mut(first, self.columns)
+        })
+    }
+}
+
+impl<T, const R: usize, const C: usize> Index<[usize; 2]> for Tile<'_, T, R, C> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, at: [usize; 2]) -> &T {
+        let Some(element) = self.find(at) else { panic!("index outside the tile") };
+        // SAFETY: the tile's elements are its own.
+        unsafe { &*element }
+    }
+}
+
+impl<T, const R: usize, const C: usize> IndexMut<[usize; 2]> for Tile<'_, T, R, C> {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, at: [usize; 2]) -> &mut T {
+        let Some(element) = self.get_mut(at) else { panic!("index outside the tile") };
+        element
+    }
+}
+
+const FIELDS: &[Field<'_>] =
+    &Field::list([BUFFER, PARTS, STRIDE, field::<u32>("rows", 20), field::<u32>("columns", 24)]);
+
+// SAFETY: the launch makes the grid's rows as wide as a row of tiles, so items get distinct tiles.
+unsafe impl<T: Plain, const R: usize, const C: usize> KernelArg for Tile<'_, T, R, C> {
+    type Host<'a> = MatrixMut<'a, T>;
+    type Device<'a> = Tile<'a, T, R, C>;
+    const SHAPE: &'static Shape<'static> =
+        &Shape::output("Tile", FIELDS, T::SHAPE, Claims::ITEM.and(Claims::PLANAR));
+
+    #[inline(always)]
+    unsafe fn pack(host: &Self::Host<'_>, to: &mut Packer<'_>) {
+        // SAFETY: these are the leaves of `FIELDS`.
+        unsafe {
+            host.pack_tiles([R, C], to);
+            to.value(host.rows);
+            to.value(host.columns);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Self::Device<'a> {
+        // SAFETY: an item runs only if its tile starts in the matrix.
+        unsafe {
+            let (first, stride) = (from.output::<T>(), from.value::<u32>() as usize);
+            let size = [from.value::<u32>() as usize, from.value::<u32>() as usize];
+            Tile::within(first, stride, size, from.item.cell)
+        }
+    }
+}
+
+/// This workgroup's own [`Tile`] of a [`MatrixMut`]. The grid has one workgroup for each tile.
+///
+/// It can be read anywhere. A phase over `&mut tile` writes its elements.
+#[derive(Debug)]
+pub struct GroupTile<'a, T, const ROWS: usize, const COLUMNS: usize>(Tile<'a, T, ROWS, COLUMNS>);
+
+impl<'a, T, const R: usize, const C: usize> core::ops::Deref for GroupTile<'a, T, R, C> {
+    type Target = Tile<'a, T, R, C>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<T, const R: usize, const C: usize> GroupTile<'_, T, R, C> {
+    /// # Safety
+    ///
+    /// The workgroup owns the array, and lends it for the tile's lifetime.
+    #[inline(always)]
+    pub(super) unsafe fn of_array(array: *mut [[T; C]; R]) -> Self {
+        // SAFETY: the caller vouches for the elements.
+        Self(unsafe { Tile::within(array.cast(), C, [R, C], [0, 0]) })
+    }
+
+    /// A view whose parts are smaller tiles.
+    #[inline(always)]
+    pub fn tiles<const ROWS: usize, const COLUMNS: usize>(
+        &mut self,
+    ) -> impl View<Part = Tile<'_, T, ROWS, COLUMNS>> {
+        Tiles::<T, R, C, ROWS, COLUMNS>(&self.0, PhantomData)
+    }
+}
+
+// SAFETY: as for `Tile`, with workgroups for items.
+unsafe impl<T: Plain, const R: usize, const C: usize> KernelArg for GroupTile<'_, T, R, C> {
+    type Host<'a> = MatrixMut<'a, T>;
+    type Device<'a> = GroupTile<'a, T, R, C>;
+    const SHAPE: &'static Shape<'static> =
+        &Shape::output("GroupTile", FIELDS, T::SHAPE, Claims::GROUP.and(Claims::PLANAR));
+
+    #[inline(always)]
+    unsafe fn pack(host: &Self::Host<'_>, to: &mut Packer<'_>) {
+        // SAFETY: the leaves are the same.
+        unsafe { Tile::<T, R, C>::pack(host, to) }
+    }
+
+    #[inline(always)]
+    unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Self::Device<'a> {
+        // SAFETY: the leaves are the same.
+        GroupTile(unsafe { Tile::<T, R, C>::unpack(from) })
+    }
+}
+
+// SAFETY: positions within the extent are distinct elements of the tile, which is borrowed.
+unsafe impl<'v, T, const R: usize, const C: usize> View for &'v mut GroupTile<'_, T, R, C> {
+    type Part = &'v mut T;
+    const FORM: Form = Form::plane([C, R]);
+
+    #[inline(always)]
+    fn extent(&self) -> [usize; 2] {
+        [self.columns, self.rows]
+    }
+
+    #[inline(always)]
+    unsafe fn part(&self, at: At) -> &'v mut T {
+        // SAFETY: the caller asks once, within the extent.
+        unsafe { &mut *self.first.add(at.y() * self.stride + at.x()) }
+    }
+}
+
+struct Tiles<'v, T, const R: usize, const C: usize, const ROWS: usize, const COLUMNS: usize>(
+    &'v Tile<'v, T, R, C>,
+    PhantomData<&'v mut T>,
+);
+
+// SAFETY: smaller tiles do not overlap, and `tiles` borrows the large one exclusively.
+unsafe impl<'v, T, const R: usize, const C: usize, const ROWS: usize, const COLUMNS: usize> View
+    for Tiles<'v, T, R, C, ROWS, COLUMNS>
+{
+    type Part = Tile<'v, T, ROWS, COLUMNS>;
+    const FORM: Form = Form::plane([C.div_ceil(COLUMNS), R.div_ceil(ROWS)]);
+
+    #[inline(always)]
+    fn extent(&self) -> [usize; 2] {
+        [self.0.columns.div_ceil(COLUMNS), self.0.rows.div_ceil(ROWS)]
+    }
+
+    #[inline(always)]
+    unsafe fn part(&self, at: At) -> Self::Part {
+        let Tile { first, stride, rows, columns, .. } = *self.0;
+        // SAFETY: the caller asks once, within the extent.
+        unsafe { Tile::within(first, stride, [rows, columns], [at.x(), at.y()]) }
+    }
+}

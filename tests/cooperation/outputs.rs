@@ -1,0 +1,154 @@
+//! Outputs that single work-items own, scatter to, or share through atomics.
+
+use crate::{assert_fails_with, device, numbers};
+use kernarg::Result;
+use kernarg::prelude::*;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicU64};
+
+#[kernel]
+fn running_sums(mut row: Each<[u32]>, mut total: Each<u32>) {
+    for value in row.iter_mut() {
+        *total += *value;
+        *value = *total;
+    }
+}
+
+#[test]
+fn an_item_owns_a_chunk_and_the_last_is_short() -> Result<()> {
+    let device = device();
+    let (mut rows, mut totals) = (device.upload(&[1, 2, 3, 4, 5, 6, 7])?, device.zeros(3)?);
+    running_sums::launch(&device, Grid::cover(3), rows.chunks_mut(3)?, &mut totals)?;
+    assert_eq!((rows.to_vec()?, totals.to_vec()?), (vec![1, 3, 6, 4, 9, 15, 7], vec![6, 15, 7]));
+    assert_fails_with(
+        running_sums::launch(&device, Grid::cover(4), rows.chunks_mut(2)?, &mut totals),
+        &["`total` has 3", "`row` has 4"],
+    );
+    assert!(rows.chunks_mut(0).is_err());
+    Ok(())
+}
+
+#[kernel(workgroup = 32)]
+fn rotate(mut low: Strided<i32>, mut high: Strided<i32>) {
+    (*low, *high) = (-*high, *low);
+}
+
+#[test]
+fn strided_halves_of_one_buffer_rotate_in_place() -> Result<()> {
+    let (device, [rows, d]) = (device(), [5, 70]);
+    let mut x = device.upload(&(0..rows * d).collect::<Vec<i32>>())?;
+    let (_, below) = x.matrix_mut(5, 70)?.split_rows(1)?;
+    let (low, high) = below.split_columns(35)?;
+    rotate::launch(&device, Grid::cover([100, 2, 3]), low, high)?;
+    let expected = (0..rows * d).map(|at| match at % d {
+        _ if at < d => at,
+        ..35 => -(at + 35),
+        _ => at - 35,
+    });
+    assert_eq!(x.to_vec()?, expected.collect::<Vec<_>>());
+    Ok(())
+}
+
+#[test]
+fn views_that_do_not_fit_the_grid_or_each_other_are_refused() -> Result<()> {
+    let device = device();
+    let (mut x, mut y) = (device.zeros(80)?, device.zeros(80)?);
+    let mut launch = |grid, rows| {
+        rotate::launch(&device, grid, x.matrix_mut(2, 40)?, y.matrix_mut(rows, 80 / rows)?)
+    };
+    assert_fails_with(launch(Grid::cover([32, 9]), 2), &["too narrow", "32 work-items", "40"]);
+    assert_fails_with(launch(Grid::cover(80), 2), &["too small"]);
+    assert_fails_with(launch(Grid::cover([40, 4]), 4), &["`high` has 20 parts in a row", "40"]);
+    assert!(x.matrix_mut(3, 27).is_err() && x.matrix_mut(2, 40)?.split_columns(41).is_err());
+    let mut prepared =
+        rotate::prepare(&device, Grid::cover([80, 4]), x.matrix_mut(2, 40)?, y.matrix_mut(2, 40)?)?;
+    assert_fails_with(
+        rotate::set_high(&mut prepared, y.matrix_mut(4, 20)?),
+        &["`high` must keep its shape"],
+    );
+    rotate::set_high(&mut prepared, y.matrix_mut(2, 40)?)
+}
+
+#[kernel(workgroup = [4, 4])]
+fn number_tiles(id: GlobalId, mut tile: Tile<usize, 2, 3>) {
+    for row in 0..tile.rows() {
+        for column in 0..tile.columns() {
+            tile[[row, column]] += 10 * id.y() + id.x();
+        }
+    }
+}
+
+#[test]
+fn an_item_owns_a_tile_that_the_edge_clips() -> Result<()> {
+    let device = device();
+    let mut out = device.zeros(11 * 14)?;
+    number_tiles::launch(&device, Grid::cover([5, 6]), out.matrix_mut(11, 14)?)?;
+    assert_eq!(
+        out.to_vec()?,
+        (0..11 * 14).map(|at| at / 14 / 2 * 10 + at % 14 / 3).collect::<Vec<_>>()
+    );
+    Ok(())
+}
+
+#[kernel]
+fn scatter(id: GlobalId, places: &[u32], repeated: Scatter<u16>, reversed: Scatter<(u8, f64)>) {
+    let Some(&place) = places.get(id.x()) else { return };
+    repeated.set(place as usize, id.x() as u16);
+    // SAFETY: each item has another index.
+    unsafe { reversed.assume_unique() }
+        .set(places.len() - 1 - id.x(), (place as u8, id.x() as f64));
+}
+
+#[test]
+fn a_repeated_index_gets_one_of_its_values() -> Result<()> {
+    let (device, places) = (device(), numbers(600, 7));
+    let (on_places, mut repeated, mut reversed) =
+        (device.upload(&places)?, device.zeros(7)?, device.zeros(600)?);
+    scatter::launch(&device, Grid::cover(600), &on_places, &mut repeated, &mut reversed)?;
+    assert!(repeated.to_vec()?.into_iter().map(|writer| places[usize::from(writer)]).eq(0..7));
+    assert!(
+        reversed.to_vec()?.into_iter().eq(places
+            .iter()
+            .enumerate()
+            .map(|(at, &place)| (place as u8, at as f64))
+            .rev())
+    );
+    let outside = scatter::launch(
+        &device,
+        Grid::cover(600),
+        &on_places,
+        &mut *repeated.slice_mut(..6)?,
+        &mut reversed,
+    );
+    assert_fails_with(outside.and_then(|()| repeated.to_vec()), &["out of bounds", "outputs.rs"]);
+    Ok(())
+}
+
+#[kernel(workgroup = 100)]
+fn gather(
+    id: GlobalId,
+    small: &[AtomicI32],
+    wide: &[AtomicU64],
+    single: &[AtomicF32],
+    double: &[AtomicF64],
+) {
+    let value = id.x() as i32 - 50;
+    small[0].fetch_min(value, Relaxed);
+    small[1].fetch_add(value, Relaxed);
+    wide[0].fetch_or(1 << (id.x() % 40), Relaxed);
+    single[0].fetch_add(value as f32);
+    single[1].fetch_min(value as f32);
+    double[0].fetch_add(0.5);
+    double[1].fetch_max(if value == 0 { f64::NAN } else { value.into() });
+}
+
+#[test]
+fn atomics_lose_no_update() -> Result<()> {
+    let device = device();
+    let (mut small, mut wide, mut single, mut double) =
+        (device.zeros(2)?, device.zeros(1)?, device.zeros(2)?, device.zeros(2)?);
+    gather::launch(&device, Grid::workgroups(2), &mut small, &mut wide, &mut single, &mut double)?;
+    assert_eq!((small.to_vec()?, wide.to_vec()?), (vec![-50, 9900], vec![(1 << 40) - 1]));
+    assert_eq!((single.to_vec()?, double.to_vec()?), (vec![9900.0, -50.0], vec![100.0, 149.0]));
+    Ok(())
+}
