@@ -1,12 +1,15 @@
 //! Bounds and lifetimes of generic kernels and arguments.
 
-use crate::types::last_name;
+use crate::types::{last_name, peel};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::visit_mut::VisitMut;
-use syn::{GenericParam, Generics, Ident, Lifetime, Type, WherePredicate, parse_quote};
+use syn::{
+    GenericArgument, GenericParam, Generics, Ident, Lifetime, PathArguments, Type, WherePredicate,
+    parse_quote,
+};
 
 /// Adds what the type parameters need for `types` to be arguments. One that is only a marker,
 /// as in `PhantomData<T>`, need not be an argument itself.
@@ -118,4 +121,33 @@ pub(crate) fn split_off_lifetimes(generics: &Generics) -> (Generics, Generics) {
         owner.make_where_clause().predicates.push(predicate);
     }
     (instance, lifetimes)
+}
+
+/// The host's form of `ty`, if it is a type parameter or a buffer of one. rustc can infer the
+/// parameter from this, and cannot from `KernelArg::Host`.
+pub(crate) fn inferable_host(
+    ty: &Type,
+    generics: &Generics,
+    lifetime: &Lifetime,
+) -> Option<TokenStream> {
+    let is_param = |ty: &&Type| matches!(peel(ty), Type::Path(path) if generics.type_params().any(|it| path.path.is_ident(&it.ident)));
+    let (mutability, element) = match peel(ty) {
+        _ if is_param(&ty) => return Some(ty.to_token_stream()),
+        Type::Reference(slice) => match peel(&slice.elem) {
+            Type::Slice(slice) => (None, &*slice.elem),
+            _ => return None,
+        },
+        Type::Path(path)
+            if last_name(ty).is_some_and(|name| name == "Each" || name == "PerGroup") =>
+        {
+            let PathArguments::AngleBracketed(arguments) = &path.path.segments.last()?.arguments
+            else {
+                return None;
+            };
+            let GenericArgument::Type(element) = arguments.args.last()? else { return None };
+            (Some(quote!(mut)), element)
+        }
+        _ => return None,
+    };
+    is_param(&element).then(|| quote!(&#lifetime #mutability ::kernarg::DeviceSlice<#element>))
 }

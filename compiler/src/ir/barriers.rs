@@ -37,7 +37,10 @@ impl Touched {
                 || ["llvm.assume", "llvm.experimental.noalias"]
                     .iter()
                     .any(|start| name.starts_with(start))
-                || calls_provided(instruction, &["item", "panic", "fault", "faulted", "shuffle", "ballot"])
+                || calls_provided(
+                    instruction,
+                    &["item", "panic", "fault", "faulted", "shuffle", "ballot"],
+                )
         };
         let (read, written) = match instruction.opcode() {
             Opcode::Load => (through(0), 0),

@@ -1,6 +1,7 @@
 //! The host's twin of a type that borrows: the same fields, with buffers in the place of slices.
 
 use super::model::Argument;
+use crate::generics::inferable_host;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Data, Fields, Type};
@@ -13,7 +14,10 @@ pub(super) fn twin(argument: &Argument<'_>) -> TokenStream {
     let convert = |fields: &mut Fields| {
         for field in fields {
             field.attrs.retain(is_doc);
-            field.ty = Type::Verbatim(argument.item(&field.ty, quote!(Host<#lifetime>)));
+            field.ty = Type::Verbatim(
+                inferable_host(&field.ty, &argument.generics, lifetime)
+                    .unwrap_or_else(|| argument.item(&field.ty, quote!(Host<#lifetime>))),
+            );
         }
     };
     let mut twin = argument.input.clone();

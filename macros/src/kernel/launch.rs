@@ -2,11 +2,12 @@
 
 use super::expand::safety;
 use super::model::{Kernel, Param};
-use crate::types::{ends, last_name};
+use crate::generics::inferable_host;
+use crate::types::ends;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::Ident;
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::{Ident, parse_quote};
 
 /// The names that the functions give their own parameters.
 const OWN: [&str; 5] = ["stream", "grid", "prepared", "to", "next"];
@@ -33,13 +34,8 @@ impl Passed {
             }
             _ => format_ident!("_argument_{index}"),
         };
-        // A bare type parameter can be inferred from the argument, and its projection cannot.
-        let is_bare = matches!(&param.ty, syn::Type::Path(path) if path.path.get_ident().is_some())
-            && kernel
-                .generics
-                .type_params()
-                .any(|generic| Some(&generic.ident) == last_name(&param.ty));
-        let host = if is_bare { param.ty.to_token_stream() } else { param.item(quote!(Host<'_>)) };
+        let host = inferable_host(&param.ty, &kernel.generics, &parse_quote!('_))
+            .unwrap_or_else(|| param.item(quote!(Host<'_>)));
         let (pack, label) = (
             param.item(quote!(pack)),
             ident.map_or(index.to_string(), |it| it.unraw().to_string()),
