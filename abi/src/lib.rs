@@ -41,6 +41,7 @@ mod location;
 mod memory;
 mod place;
 mod plan;
+pub mod print;
 mod prologue;
 mod rank;
 pub mod registers;

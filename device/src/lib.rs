@@ -13,6 +13,7 @@ mod group;
 mod kernel;
 mod output;
 mod packer;
+pub mod print;
 mod table;
 mod unpacker;
 mod witness;
