@@ -38,6 +38,8 @@ mod graph;
 mod grid;
 mod launch;
 mod order;
+#[cfg(feature = "barriers")]
+pub mod port;
 mod prepared;
 mod print;
 mod record;
@@ -74,6 +76,8 @@ pub mod __private {
     pub use crate::foreign::Foreign;
     pub use crate::launch::launch;
     pub use crate::record::KernelRecord;
+    /// Whether `#[kernel(barriers)]` can run on the CPU.
+    pub const HAS_BARRIERS: bool = cfg!(feature = "barriers");
     pub use inventory::submit;
     /// What `println!` names.
     pub mod printing {

@@ -87,7 +87,7 @@ impl Maths {
     pub fn of(module: &Module<'_>, family: Family) -> Self {
         let mut flags = None;
         for (name, allowed) in SWITCHES {
-            for call in module.function(name).into_iter().flat_map(Value::calls) {
+            for call in module.calls(name) {
                 flags = Some(allowed);
                 call.erase();
             }

@@ -1,6 +1,7 @@
 //! Turns a kernel's host IR into one function that any chip of a GPU family can run.
 
 mod address;
+mod barriers;
 mod conversions;
 mod faults;
 mod hooks;
@@ -8,13 +9,16 @@ mod in_place;
 mod indirect;
 mod linker;
 mod maths;
+mod origin;
 mod part;
+mod phases;
 mod portable;
 mod refuse;
 mod reports;
 mod retarget;
 mod segment;
 mod stand_in;
+mod workgroup;
 
 use crate::Result;
 use crate::generate::Kernel;
@@ -22,8 +26,11 @@ use crate::llvm::{Machine, Module, Place, Value};
 use linker::Linker;
 use maths::Maths;
 
+pub(crate) use origin::{Origin, origins};
+pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
+pub(crate) use workgroup::workgroup_functions;
 
 /// The name of the kernel's entry, `void(ptr segment, ptr registers)`.
 pub(crate) const BODY: &str = "kernarg.body";
@@ -59,13 +66,20 @@ pub(crate) fn prepare(
         body.add_attribute(Place::FirstParam, name, value);
     }
     module.verify()?;
+    let mut phases = phases::Phases::hold(module, kernel.frame.cooperative);
     module.run_passes(INLINE, Some(machine))?;
     let panics = faults::mark(module);
+    phases.release(module, body);
+    barriers::forget_aliasing(module);
     linker.simplify()?;
     if in_place::redirect(module, body) {
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
     linker.check()?;
+    phases.check(module, body)?;
+    if kernel.frame.cooperative {
+        barriers::prune(module, body);
+    }
     retarget::constants(module, constant_space);
     hooks::forget_effects(module);
     kernel.prints |= reports::prints(module);

@@ -84,7 +84,9 @@ pub(super) fn calm_locals(module: &Module<'_>) {
     let instructions = module.functions().flat_map(Value::instructions);
     for local in instructions.filter(|instruction| instruction.opcode() == Opcode::Alloca) {
         let users = accesses(local, module.data_layout()).into_iter().map(|access| access.user);
-        users.filter(|user| user.opcode() == Opcode::Load).for_each(Value::clear_volatile);
+        users
+            .filter(|user| user.opcode() == Opcode::Load && !user.is_atomic_access())
+            .for_each(|load| load.set_volatile(false));
     }
 }
 

@@ -26,8 +26,9 @@ handle!(BuilderRef {
     fn phi(of: Type, name: Name) -> Value = LLVMBuildPhi;
     fn branch(to: Block) -> Value = LLVMBuildBr;
     fn branch_if(condition: Value, then: Block, otherwise: Block) -> Value = LLVMBuildCondBr;
-    fn ret_value(value: Value) -> Value = LLVMBuildRet;
+    fn store(value: Value, pointer: Value) -> Value = LLVMBuildStore;
     fn ret() -> Value = LLVMBuildRetVoid;
+    fn ret_with(value: Value) -> Value = LLVMBuildRet;
 });
 
 pub(crate) struct Builder(BuilderRef, ContextRef);
@@ -124,11 +125,15 @@ impl Builder {
     }
 
     pub fn ret_result_of(&self, call: Value) {
-        if call.type_of().kind() == TypeKind::Void {
-            self.ret()
-        } else {
-            _ = self.0.ret_value(call)
-        }
+        if call.type_of().kind() == TypeKind::Void { self.ret() } else { self.ret_with(call) }
+    }
+
+    pub fn ret_with(&self, value: Value) {
+        self.0.ret_with(value);
+    }
+
+    pub fn store(&self, value: Value, pointer: Value) {
+        self.0.store(value, pointer);
     }
 
     pub fn ret(&self) {

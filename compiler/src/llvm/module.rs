@@ -182,6 +182,11 @@ impl Module<'_> {
             .or_else(|| self.raw.named_alias(name.as_ptr(), name.len()))
     }
 
+    /// The calls of the function of this name, if there is one.
+    pub fn calls(&self, name: &str) -> Vec<Value> {
+        self.function(name).map(Value::calls).unwrap_or_default()
+    }
+
     /// The function of this name, declared now if it was not.
     pub fn declare(&self, name: &str, result: Type, params: &[Type]) -> Value {
         self.function(name).unwrap_or_else(|| {
