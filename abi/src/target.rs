@@ -132,7 +132,7 @@ const NVIDIA: Chip = Chip {
     ..GFX10
 };
 
-const SPIRV: Chip = Chip { name: "spirv", family: Family::Spirv, wave_size: 16, ..NVIDIA };
+const SPIRV: Chip = Chip { name: "spirv", family: Family::Spirv, wave_size: 1, ..NVIDIA };
 
 const fn xe(name: &'static str, xe: &'static Xe, simd: usize) -> Chip {
     Chip { name, xe: Some(xe), wave_size: simd, ..SPIRV }
@@ -212,8 +212,8 @@ targets! {
     Sm100 = Chip { name: "sm_100", ..NVIDIA },
     /// RTX 50, and later.
     Sm120 = Chip { name: "sm_120", ..NVIDIA },
-    /// Any OpenCL device that takes SPIR-V. Its driver chooses the SIMD width, unless the
-    /// kernel uses waves, which then have 16 items.
+    /// Any OpenCL device that takes SPIR-V. Its driver chooses the SIMD width, so each
+    /// work-item is a wave.
     Spirv = SPIRV,
     /// Iris Xe and UHD Graphics 7xx, at SIMD 16.
     XeLp = xe("xe-lp", &Xe::LP, 16),

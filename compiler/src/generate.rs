@@ -1,5 +1,6 @@
 //! Takes one kernel's IR through each family of GPU that is wanted.
 
+use crate::library::Libraries;
 use crate::llvm::{Linkage, Machine, Module, Value};
 use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia, spirv};
 use kernarg_abi::intel::Parameters;
@@ -13,6 +14,9 @@ pub(crate) struct Kernel {
     pub parameters: Parameters,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
+    /// The family whose body is being prepared.
+    pub family: Family,
+    pub libraries: Libraries,
     pub prints: bool,
 }
 
@@ -40,15 +44,24 @@ pub(crate) fn code(
     toolchain: &Toolchain,
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
-    let (frame, parameters) = (layout.frame, Parameters::of(layout));
-    let mut kernel = Kernel { symbol: symbol(name), frame, parameters, faults: Vec::new(), prints: false };
+    let (family, libraries) = (Family::Amd, toolchain.libraries.clone());
+    let mut kernel = Kernel {
+        symbol: symbol(name),
+        frame: layout.frame,
+        parameters: Parameters::of(layout),
+        faults: Vec::new(),
+        prints: false,
+        family,
+        libraries,
+    };
     // A constant in the expansion refuses these targets, unless the kernel asks to skip them.
     let targets: Vec<_> = targets.iter().copied().filter(|it| it.has_images() || !layout.has_images()).collect();
     let families = targets.chunk_by(|a, b| a.family() == b.family());
     at_stage("while optimising it")?;
     let bodies = families.clone().map(|targets| {
         let body = module.clone();
-        (generator(targets[0].family()).prepare)(&body, &mut kernel).map(|()| body)
+        kernel.family = targets[0].family();
+        (generator(kernel.family).prepare)(&body, &mut kernel).map(|()| body)
     });
     let (bodies, mut objects) = (bodies.collect::<Result<Vec<_>>>()?, Vec::new());
     for (targets, body) in families.zip(&bodies) {
@@ -60,7 +73,7 @@ pub(crate) fn code(
             objects.push(Object { target: target.to_string(), bytes });
         }
     }
-    Ok(Code { symbol: kernel.symbol, objects, faults: kernel.faults })
+    Ok(Code { symbol: kernel.symbol, objects, faults: kernel.faults, used: kernel.libraries.used })
 }
 
 /// A name that every family's assembler takes.

@@ -100,7 +100,8 @@ pub(crate) const fn locate_input(target: Target, input: Input) -> Location {
             Location::General { register: 0, byte: [4, 24, 28][axis] }
         }
         (Input::WorkgroupId(_) | Input::ClusterId(_), None) => Location::Computed("WorkgroupId"),
-        (Input::LaneId, _) => Location::Computed("SubgroupLocalInvocationId"),
+        (Input::LaneId, Some(_)) => Location::Computed("SubgroupLocalInvocationId"),
+        (Input::LaneId, None) => Location::Constant(0),
         (Input::WaveSize, _) => Location::Constant(simd),
         (Input::DispatchId, _) => Location::Computed("a parameter"),
         (Input::DispatchPtr | Input::QueuePtr | Input::ScratchSize, _) => {

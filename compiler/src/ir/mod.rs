@@ -1,27 +1,44 @@
 //! Turns a kernel's host IR into one function that any chip of a GPU family can run.
 
 mod address;
+mod barriers;
+mod conversions;
 mod faults;
 mod hooks;
 mod in_place;
+mod indirect;
+mod linker;
+mod maths;
+mod origin;
+mod part;
+mod phases;
+mod portable;
 mod refuse;
 mod reports;
 mod retarget;
 mod segment;
+pub(crate) mod stand_in;
+mod workgroup;
 
 use crate::Result;
 use crate::generate::Kernel;
 use crate::llvm::{Machine, Module, Place, Value};
+use linker::Linker;
+use maths::Maths;
 
 pub(crate) use address::in_bytes;
+pub(crate) use origin::{Origin, origins};
+pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
+pub(crate) use workgroup::{MAX_COMBINED_BYTES, fixed_blocks, workgroup_functions};
 
 /// The name of the kernel's entry, `void(ptr segment, ptr registers)`.
 pub(crate) const BODY: &str = "kernarg.body";
 /// Starts the name of each function that a GPU family defines for the body.
 pub(crate) const PROVIDED: &str = "__kernarg_";
 
+const INLINE: &str = "always-inline,function(sroa),globaldce";
 /// Everything short of vectorising, which is left until the chip is known.
 const SIMPLIFY: &str = "thinlto-pre-link<O3>,globaldce";
 
@@ -36,10 +53,10 @@ pub(crate) fn prepare(
     kernel: &mut Kernel,
     constant_space: u32,
 ) -> Result<()> {
-    module.run_passes("function(lower-invoke,unreachableblockelim)", None)?;
-    hooks::declare(module);
-    let origins = refuse::Origins::of(module)?;
-    retarget::functions(module, machine)?;
+    let maths = Maths::of(module, kernel.family);
+    let mut linker = Linker::new(module, machine, maths, &mut kernel.libraries)?;
+    maths.relax(module);
+    linker.link_crates()?;
     let body = body(module)?;
     for (name, value) in [
         ("noalias", 0),
@@ -50,13 +67,20 @@ pub(crate) fn prepare(
         body.add_attribute(Place::FirstParam, name, value);
     }
     module.verify()?;
-    module.run_passes("always-inline,function(sroa),globaldce", Some(machine))?;
+    let mut phases = phases::Phases::hold(module, kernel.frame.cooperative);
+    module.run_passes(INLINE, Some(machine))?;
     let panics = faults::mark(module);
-    module.run_passes(SIMPLIFY, Some(machine))?;
+    phases.release(module, body);
+    barriers::forget_aliasing(module);
+    linker.simplify()?;
     if in_place::redirect(module, body) {
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
-    origins.check(module)?;
+    linker.check()?;
+    phases.check(module, body)?;
+    if kernel.frame.cooperative {
+        barriers::prune(module, body);
+    }
     retarget::constants(module, constant_space);
     hooks::forget_effects(module);
     kernel.prints |= reports::prints(module);

@@ -15,15 +15,6 @@ impl Type {
     pub fn bits(self) -> Option<u32> {
         (self.kind() == TypeKind::Integer).then(|| call!(LLVMGetIntTypeWidth(self => Type) -> u32))
     }
-
-    pub fn zero(self) -> Value {
-        call!(LLVMConstNull(self => Type) -> Value)
-    }
-
-    /// How the IR spells it.
-    pub fn spelling(self) -> String {
-        take_message(call!(LLVMPrintTypeToString(self => Type) -> *mut c_char))
-    }
 }
 
 impl Value {
@@ -34,12 +25,6 @@ impl Value {
     /// The block from which a `phi` takes an operand.
     pub fn incoming_block(self, index: u32) -> Block {
         call!(LLVMGetIncomingBlock(self => Value, index => u32) -> Block)
-    }
-
-    /// Whether a load or a store is atomic or volatile.
-    pub fn is_ordered(self) -> bool {
-        call!(LLVMGetOrdering(self => Value) -> u32) != 0
-            || call!(LLVMGetVolatile(self => Value) -> Bool).get()
     }
 
     /// Whether the operands of an `or` have no bit in common.
@@ -74,6 +59,24 @@ impl Builder {
     pub fn store_aligned(&self, value: Value, pointer: Value, align: u32) {
         call!(LLVMBuildStore(self.0 => BuilderRef, value => Value, pointer => Value) -> Value)
             .set_alignment(align);
+    }
+
+    /// What an atomic load reads, by an `or` with zero.
+    pub fn read_atomically(&self, load: Value) -> Value {
+        const OR: u32 = 5;
+        self.update_like(load, OR, load.operand(0), load.type_of().zero())
+    }
+
+    /// What an atomic store writes, by an exchange.
+    pub fn write_atomically(&self, store: Value) {
+        const EXCHANGE: u32 = 0;
+        self.update_like(store, EXCHANGE, store.operand(1), store.operand(0));
+    }
+
+    fn update_like(&self, access: Value, operation: u32, pointer: Value, value: Value) -> Value {
+        let ordering = call!(LLVMGetOrdering(access => Value) -> u32);
+        let scope = call!(LLVMGetAtomicSyncScopeID(access => Value) -> u32);
+        call!(LLVMBuildAtomicRMWSyncScope(self.0 => BuilderRef, operation => u32, pointer => Value, value => Value, ordering => u32, scope => u32) -> Value)
     }
 
     pub fn lane(&self, vector: Value, lane: u32) -> Value {

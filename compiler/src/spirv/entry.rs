@@ -1,7 +1,7 @@
 //! Writes the IR that surrounds a body: the kernel's entry, and the functions that it may call.
 
 use super::plain::replace;
-use super::{GLOBAL_SPACE, images};
+use super::{GLOBAL_SPACE, cooperation, images};
 use crate::generate::Kernel;
 use crate::ir::{self, BODY};
 use crate::llvm::{Builder, Module, Opcode, Value};
@@ -10,8 +10,6 @@ use kernarg_abi::{Target, Workgroup};
 
 /// Starts the name of each global through which a kernel reports.
 const REPORTS: &str = "kernarg.";
-/// Parts of the names of the provided functions that have to do with waves.
-const WAVE_HOOKS: [&str; 2] = ["lane", "wave"];
 /// With a parameter's index, names a function that stands for it until everything is inlined.
 pub(super) const PARAMETER: &str = "kernarg.parameter.";
 
@@ -22,19 +20,20 @@ pub(super) struct Entry<'k> {
     target: Target,
     parameters: Vec<Parameter>,
     reports: String,
-    /// The code depends on the width of a wave.
-    has_waves: bool,
+    item_scratch: usize,
 }
 
 impl<'k> Entry<'k> {
     pub fn new(body: &Module<'_>, kernel: &'k Kernel, target: Target) -> Self {
-        let has_waves = body.functions().any(|it| WAVE_HOOKS.iter().any(|hook| it.name().contains(hook)));
+        let item_scratch = cooperation::item_scratch_bytes(body, &kernel.frame);
         let parameters = kernel.parameters.iter().collect();
-        Self { kernel, target, parameters, reports: ir::reports(kernel, REPORTS), has_waves }
+        Self { kernel, target, parameters, reports: ir::reports(kernel, REPORTS), item_scratch }
     }
 
     pub fn module(&self) -> String {
-        [&*self.provided(), &self.reports, &images::provided(&self.parameters), &self.function()].concat()
+        let (wave_size, memory) = (self.target.chip().wave_size, self.read(PatchKind::WorkgroupMemory));
+        let cooperation = cooperation::provided(&self.kernel.frame, wave_size, self.item_scratch, &memory);
+        [&*self.provided(), &cooperation, &self.reports, &images::provided(&self.parameters), &self.function()].concat()
     }
 
     /// The names of the globals that the reports define, in the order in which the runtime lists them.
@@ -69,7 +68,6 @@ impl<'k> Entry<'k> {
         for name in [LOCAL_ID, WORKGROUP_ID] {
             ir += &format!("declare i64 @{name}(i32) {PURE}\n");
         }
-        ir += &format!("declare i32 @{LANE_ID}() {PURE}\n");
         for (index, parameter) in self.parameters.iter().enumerate() {
             ir += &format!("declare {} @{PARAMETER}{index}()\n", spelling(parameter.kind));
         }
@@ -91,18 +89,17 @@ impl<'k> Entry<'k> {
         for name in ["dispatch_ptr()", "queue_ptr()"] {
             define("ptr", name, "%value = inttoptr i64 0 to ptr");
         }
-        define("i64", "dispatch_id()", &self.read(PatchKind::DispatchId, "%value"));
+        define("i64", "dispatch_id()", &format!("%value = {}", self.read(PatchKind::DispatchId)));
         define("i32", "scratch_size()", "%value = add i32 0, 0");
-        define("i32", "lane_id()", &format!("%value = call i32 @{LANE_ID}()"));
         define("i32", "wave_size()", &format!("%value = add i32 0, {}", self.target.chip().wave_size));
         ir
     }
 
-    /// Names the only parameter of a kind. If there is none, no code that is left uses the name.
-    fn read(&self, kind: PatchKind, name: &str) -> String {
+    /// An instruction that gives the only parameter of a kind. If there is none, nothing needs it.
+    fn read(&self, kind: PatchKind) -> String {
         match self.parameters.iter().position(|parameter| parameter.kind == kind) {
-            Some(index) => format!("{name} = call {} @{PARAMETER}{index}()", spelling(kind)),
-            None => format!("{name} = freeze {} poison", spelling(kind)),
+            Some(index) => format!("call {} @{PARAMETER}{index}()", spelling(kind)),
+            None => format!("freeze {} poison", spelling(kind)),
         }
     }
 
@@ -131,8 +128,7 @@ impl<'k> Entry<'k> {
         if let Workgroup::Fixed { size: [x, y, z], .. } = self.kernel.frame.workgroup {
             required += &format!("!reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}");
         }
-        if self.has_waves || self.target != Target::Spirv {
-            let simd = self.target.chip().wave_size;
+        if let simd @ 2.. = self.target.chip().wave_size {
             required += &format!(" !intel_reqd_sub_group_size !{{i32 {simd}}}");
         }
         format!(
@@ -164,7 +160,6 @@ pub(super) fn spelling(kind: PatchKind) -> &'static str {
     }
 }
 
-const PURE: &str = "memory(none) nounwind willreturn nosync";
+pub(super) const PURE: &str = "memory(none) nounwind willreturn nosync";
 const LOCAL_ID: &str = "_Z32__spirv_BuiltInLocalInvocationIdi";
 const WORKGROUP_ID: &str = "_Z26__spirv_BuiltInWorkgroupIdi";
-const LANE_ID: &str = "_Z40__spirv_BuiltInSubgroupLocalInvocationIdv";

@@ -102,7 +102,7 @@ impl Narrower<'_> {
                 let (limbs, sign) = at.signed(operand(0)?, width);
                 at.shift(&limbs, operand(1)?[0], Some(sign))
             }
-            Opcode::Load if !old.is_ordered() => {
+            Opcode::Load if !old.is_atomic_access() => {
                 let mut limbs = vec![at.limb.zero(); count];
                 for (offset, size) in pieces(width) {
                     let (address, align) = piece_at(&at, old, old.operand(0), offset);
@@ -141,7 +141,7 @@ impl Narrower<'_> {
             Opcode::IntToPtr => builder.cast(opcode, limbs[0], old.type_of()),
             Opcode::UiToFp if limbs.len() == 1 => builder.cast(opcode, limbs[0], old.type_of()),
             Opcode::SiToFp if limbs.len() == 1 => builder.cast(opcode, at.signed(limbs, width).0[0], old.type_of()),
-            Opcode::Store if !old.is_ordered() => {
+            Opcode::Store if !old.is_atomic_access() => {
                 for (offset, size) in pieces(width) {
                     let (address, align) = piece_at(&at, old, old.operand(1), offset);
                     let shift = at.limb.constant((offset % 8 * 8).into());

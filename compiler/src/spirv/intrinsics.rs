@@ -1,57 +1,36 @@
 //! Defines the intrinsics that `llc` would leave undefined, crash on or get wrong.
 //!
 //! A definition takes `%a`, `%b` and `%c`, and leaves its result in `%value`. `$T` is the type of
-//! `%a`, `$R` that of the result, and `$N` the width of `$T`. It may use other intrinsics.
+//! `%a`, and `$R` that of the result. It may use other intrinsics.
 
 use crate::Result;
-use crate::llvm::{Linkage, Machine, Module, Value};
+use crate::ir::stand_in;
+use crate::llvm::{Module, Value};
 
 /// They only inform the optimiser.
-const HINTS: [&str; 4] = ["assume", "lifetime", "experimental.noalias", "sideeffect"];
+const HINTS: [&str; 4] = ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias", "llvm.sideeffect"];
 
 /// Gives each such intrinsic's calls a function to inline. Returns whether there were any.
-pub(super) fn define(module: &Module<'_>, machine: &Machine) -> Result<bool> {
-    let mut defined = false;
-    for intrinsic in module.functions() {
-        let (symbol, calls) = (intrinsic.name(), intrinsic.calls());
-        let (Some(name), Some(&call)) = (symbol.strip_prefix("llvm."), calls.first()) else { continue };
-        if HINTS.iter().any(|hint| name.starts_with(hint)) {
-            calls.into_iter().for_each(Value::erase);
-            defined = true;
-        } else if let Some(steps) = steps(name, call) {
-            let ours = format!("kernarg.{name}");
-            let definition = module.context.parse_text(&function(&ours, call, &steps))?;
-            machine.adopt(&definition);
-            module.link(definition)?;
-            let function = module.function(&ours).ok_or("a definition was not linked")?;
-            function.set_linkage(Linkage::Internal);
-            intrinsic.replace_uses(function);
-            defined = true;
-        }
-    }
-    Ok(defined)
+pub(super) fn define(module: &Module<'_>) -> Result<bool> {
+    let hints = module.functions().filter(|it| HINTS.iter().any(|hint| it.name().starts_with(hint)));
+    hints.flat_map(Value::calls).for_each(Value::erase);
+    stand_in::replace(module, |function| {
+        let (name, result) = (function.name(), function.content_type().result());
+        let name = name.strip_prefix("llvm.")?;
+        let first = (function.param_count() > 0).then(|| function.param(0).type_of())?;
+        Some(steps(name, function)?.replace("$T", &first.to_string()).replace("$R", &result.to_string()))
+    })
 }
 
-fn function(name: &str, call: Value, steps: &str) -> String {
-    let types: Vec<_> = call.operands().take(call.argument_count() as usize).map(Value::type_of).collect();
-    let params: Vec<_> = types.iter().zip('a'..).map(|(of, name)| format!("{} %{name}", of.spelling())).collect();
-    let (result, bits) = (call.type_of().spelling(), types[0].bits().unwrap_or_default());
-    let end = if result == "void" { "ret void" } else { "ret $R %value" };
-    format!("define $R @\"{name}\"({}) alwaysinline {{\nstart:\n{steps}\n{end}\n}}\n", params.join(", "))
-        .replace("$T", &types[0].spelling())
-        .replace("$R", &result)
-        .replace("$N", &bits.to_string())
-}
-
-fn steps(name: &str, call: Value) -> Option<String> {
+fn steps(name: &str, function: Value) -> Option<String> {
     let parts: Vec<_> = name.split('.').collect();
-    match (&parts[..], call.operand(0).type_of().bits()) {
+    match (&parts[..], function.param(0).type_of().bits()) {
         ([operation, "with", "overflow", ..], Some(bits)) => Some(with_overflow(operation, bits)),
         ([operation, "sat", ..], Some(_)) => Some(saturating(operation)),
         ([operation, ..], Some(bits)) => integer(operation, bits),
-        ([operation @ ("fptosi" | "fptoui"), "sat", ..], _) => Some(clamped(operation, call.type_of().bits()?)),
+        ([operation @ ("fptosi" | "fptoui"), "sat", ..], _) => Some(clamped(operation, function.content_type().result().bits()?)),
         (["is", "fpclass", float], _) => Some(class_test(float.strip_prefix('f')?.parse().ok()?)),
-        ([operation @ ("memset" | "memmove"), ..], _) => Some(byte_loop(operation, call)),
+        ([operation @ ("memset" | "memmove"), ..], _) => Some(byte_loop(operation, function)),
         ([operation, ..], _) => float(operation),
         _ => None,
     }
@@ -113,7 +92,7 @@ fn integer(operation: &str, bits: u32) -> Option<String> {
             format!(
                 "%by = {}\n%rest = sub $T {}, %by\n%main = {main}, %by
                 %once = {other} {}, 1\n%other = {other} %once, %rest\n%value = or $T %main, %other",
-                if bits.is_power_of_two() { format!("and $T %c, {}", bits - 1) } else { "urem $T %c, $N".into() },
+                if bits.is_power_of_two() { format!("and $T %c, {}", bits - 1) } else { format!("urem $T %c, {bits}") },
                 bits - 1,
                 if operation == "fshl" { "%b" } else { "%a" }
             )
@@ -234,8 +213,8 @@ fn float(operation: &str) -> Option<String> {
 }
 
 /// `memmove` runs backwards when its target is above its source.
-fn byte_loop(operation: &str, call: Value) -> String {
-    let [source, length] = [1, 2].map(|index| call.operand(index).type_of().spelling());
+fn byte_loop(operation: &str, function: Value) -> String {
+    let [source, length] = [1, 2].map(|index| function.param(index).type_of());
     let (place, byte) = match operation {
         "memset" => (format!("%at = add {length} %done, 0"), "%byte = add i8 %b, 0".to_owned()),
         _ => (

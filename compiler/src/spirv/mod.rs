@@ -4,6 +4,7 @@
 //! IR, and gets some of the rest silently wrong. So vectors, integers of unusual widths and most
 //! intrinsics are rewritten first.
 
+mod cooperation;
 mod entry;
 mod images;
 mod integers;
@@ -32,6 +33,7 @@ fn machine() -> Result<Machine> {
 
 fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
     ir::prepare(module, &machine()?, kernel, GLOBAL_SPACE)?;
+    ir::narrow_atomics(module, cooperation::DEVICE_SCOPE);
     // No byte is in a register of our choosing, and pointers still need their address space.
     ir::read_from_registers(module, ir::body(module)?, Offset(0));
     Ok(())

@@ -1,10 +1,10 @@
 //! Lowers an optimised kernel to the plain IR that `llc` translates faithfully.
 
-use super::{integers, intrinsics};
+use super::{cooperation, integers, intrinsics};
 use crate::{Result, ir};
 use crate::llvm::{Builder, Machine, Module, Opcode, Type, TypeKind, Value};
 
-/// Turns division and conversion of more than 64 bits into loops, and reductions into shuffles.
+/// Turns division of more than 64 bits into loops, and reductions into shuffles.
 const EXPAND: &str = "require<libcall-lowering-info>,function(expand-ir-insts<O1>,expand-reductions)";
 /// None of these makes anything that was lowered again.
 const TIDY: &str = "function(instsimplify,early-cse,adce,unreachableblockelim),globaldce";
@@ -17,7 +17,7 @@ pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Re
         kernel.instructions().for_each(|instruction| open_vector_cast(module, instruction));
         run("function(scalarizer<load-store>,lower-switch)")?;
         run(TIDY)?;
-        if !intrinsics::define(module, machine)? {
+        if !intrinsics::define(module)? {
             break;
         }
         run("always-inline")?;
@@ -26,6 +26,7 @@ pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Re
     integers::narrow(module, kernel)?;
     run(TIDY)?;
     kernel.instructions().for_each(|instruction| simplify(module, instruction));
+    kernel.instructions().for_each(|instruction| cooperation::keep_atomic(module, instruction));
     run("function(adce),globaldce")
 }
 
@@ -71,7 +72,7 @@ fn open_vector_cast(module: &Module<'_>, cast: Value) {
 
 /// Makes a local or an address one of bytes, unless it is of a type that SPIR-V is sure to have.
 fn forget_type(module: &Module<'_>, old: Value) {
-    let is_plain = |of: Type| ["i8", "i16", "i32", "i64", "float", "double"].contains(&&*of.spelling());
+    let is_plain = |of: Type| ["i8", "i16", "i32", "i64", "float", "double"].contains(&&*of.to_string());
     let new = match old.opcode() {
         Opcode::Gep if !is_plain(old.gep_type()) => ir::in_bytes(module, old),
         Opcode::Alloca if !is_plain(old.allocated_type()) => {

@@ -11,6 +11,7 @@ use crate::record::KernelRecord;
 use cl3::types::cl_kernel;
 use cl3::{command_queue as queue, ext, kernel as cl, program};
 use kernarg_abi::intel::{Parameter, Parameters, PatchKind};
+use kernarg_abi::MAX_BLOCK_ALIGN;
 use kernarg_device::Segment;
 use std::ffi::{CString, c_void};
 use std::ptr::{self, null, null_mut};
@@ -155,8 +156,8 @@ impl Function {
                     (PatchKind::Sampler, Some(it)) => set(kernel, index, it.samplers[handle().addr()]),
                     (PatchKind::Image | PatchKind::OutputImage, Some(it)) if handle().is_null() => set(kernel, index, it.blank),
                     (PatchKind::DispatchId, _) => set(kernel, index, device.dispatches.fetch_add(1, Relaxed)),
-                    // A driver refuses a size of zero.
-                    (PatchKind::WorkgroupMemory, _) => cl::set_kernel_arg(kernel, index, memory.max(1), null()),
+                    // The kernel aligns the memory itself.
+                    (PatchKind::WorkgroupMemory, _) => cl::set_kernel_arg(kernel, index, memory + MAX_BLOCK_ALIGN, null()),
                     (PatchKind::Dword, _) => set(kernel, index, *bytes.cast::<u32>()),
                     _ => set(kernel, index, handle()),
                 }?;

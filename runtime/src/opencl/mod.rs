@@ -109,16 +109,19 @@ impl OpenCl {
         let widths = facts.sizes(cl3::ext::CL_DEVICE_SUB_GROUP_SIZES_INTEL);
         let runs = |target: &Target| *target == Target::Spirv || widths.contains(&target.chip().wave_size);
         let is_gpu = facts.number(query::CL_DEVICE_TYPE) & query::CL_DEVICE_TYPE_GPU != 0;
+        let mut targets: Vec<_> = Target::SPIRV.iter().copied().filter(runs).collect();
+        // Intel's targets have waves, which a GPU runs better and a CPU worse.
+        targets.rotate_left(usize::from(is_gpu));
         let info = Info {
             backend: "opencl",
             number: 0,
             name,
             chip: Target::Spirv.to_string(),
             is_gpu,
-            targets: Target::SPIRV.iter().copied().filter(runs).collect(),
             memory: Some(facts.number(query::CL_DEVICE_GLOBAL_MEM_SIZE) as usize),
             compute_units: facts.number(query::CL_DEVICE_MAX_COMPUTE_UNITS) as usize,
-            wave_size: Target::Spirv.chip().wave_size,
+            wave_size: targets[0].chip().wave_size,
+            targets,
             max_workgroup: MAX_WORKGROUP.min(facts.number(query::CL_DEVICE_MAX_WORK_GROUP_SIZE) as usize),
             max_workgroup_memory: facts.number(query::CL_DEVICE_LOCAL_MEM_SIZE) as usize,
         };
