@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Both OpenCL runtimes for the CPU, as peers in benchmarks. Intel's is proprietary, and no test
 # uses it. With OCL_ICD_VENDORS set to this folder, a program finds the two platforms.
-[[ -d $KERNARG_TOOLS/pocl ]] || conda_install pocl pocl-cpu=7.1
-[[ -d $KERNARG_TOOLS/intel-opencl ]] || conda_install intel-opencl intel-opencl-rt=2026.2
+conda_install pocl pocl-cpu=7.1
+conda_install intel-opencl intel-opencl-rt=2026.2
 export KERNARG_OPENCL_PEERS=$KERNARG_TOOLS/opencl-peers
 mkdir -p "$KERNARG_OPENCL_PEERS"
 cp "$KERNARG_TOOLS"/{pocl,intel-opencl}/etc/OpenCL/vendors/*.icd "$KERNARG_OPENCL_PEERS"

@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # PoCL, which runs SPIR-V on the CPU; Intel's GPU compiler and assembler; and the SPIR-V tools.
 # Debian's PoCL takes no SPIR-V.
-command -v ocloc iga64 spirv-val | grep -c . | grep -qx 3 ||
-    apt_install intel-opencl-icd libigc-tools ocl-icd-libopencl1 spirv-tools
-[[ -d $KERNARG_TOOLS/pocl ]] || conda_install pocl pocl-cpu=7.1
+apt_install intel-opencl-icd libigc-tools llvm-22 ocl-icd-libopencl1 spirv-tools
+conda_install pocl pocl-cpu=7.1
 export OCL_ICD_VENDORS=$KERNARG_TOOLS/pocl/etc/OpenCL/vendors

@@ -136,7 +136,11 @@ impl<'a> Plan<'a> {
 
     /// The number of loads that fetch the rest.
     pub const fn load_count(&self) -> usize {
-        if let Some(payload) = self.payload() { payload.load_count() } else { self.entry.load_count() }
+        if let Some(payload) = self.payload() {
+            payload.load_count()
+        } else {
+            self.entry.load_count()
+        }
     }
 
     /// The whole plan, if the chip is Intel's.
@@ -162,6 +166,10 @@ impl<'a> Plan<'a> {
 
     /// Where one of the layout's slots is when the kernel starts.
     pub const fn locate(&self, slot: &Slot) -> Location {
-        if let Some(payload) = self.payload() { payload.locate(slot) } else { self.entry.locate(slot) }
+        if let Some(payload) = self.payload() {
+            payload.locate(slot)
+        } else {
+            self.entry.locate(slot)
+        }
     }
 }

@@ -201,7 +201,8 @@ impl<'a> Shape<'a> {
     /// One value, with the size and alignment of `T`.
     pub const fn leaf<T>(name: &'a str, leaf: Leaf) -> Self {
         let shape = Self::new(name, Kind::Leaf(leaf), size_of::<T>(), align_of::<T>());
-        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength) && !leaf.is_for_images();
+        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength)
+            && !leaf.is_for_images();
         Self {
             leaves: 1,
             flat,

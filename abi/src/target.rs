@@ -237,7 +237,8 @@ impl Target {
     /// AMD's targets.
     pub const AMD: &'static [Target] = Self::ALL.split_at(Self::Sm70 as usize).0;
     /// NVIDIA's targets, oldest first.
-    pub const NVIDIA: &'static [Target] = Self::ALL.split_at(Self::Spirv as usize).0.split_at(Self::Sm70 as usize).1;
+    pub const NVIDIA: &'static [Target] =
+        Self::ALL.split_at(Self::Spirv as usize).0.split_at(Self::Sm70 as usize).1;
     /// The targets whose code is SPIR-V: the portable one, and then Intel's.
     pub const SPIRV: &'static [Target] = Self::ALL.split_at(Self::Spirv as usize).1;
 

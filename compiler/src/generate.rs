@@ -55,7 +55,8 @@ pub(crate) fn code(
         libraries,
     };
     // A constant in the expansion refuses these targets, unless the kernel asks to skip them.
-    let targets: Vec<_> = targets.iter().copied().filter(|it| it.has_images() || !layout.has_images()).collect();
+    let targets: Vec<_> =
+        targets.iter().copied().filter(|it| it.has_images() || !layout.has_images()).collect();
     let families = targets.chunk_by(|a, b| a.family() == b.family());
     at_stage("while optimising it")?;
     let bodies = families.clone().map(|targets| {

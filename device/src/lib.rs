@@ -41,8 +41,8 @@ pub mod prelude {
         ScratchSize, WaveSize, WorkgroupCount, WorkgroupId, WorkgroupSize,
     };
     pub use crate::group::{Group, Shared};
-    pub use crate::output::{Each, GroupTile, PerGroup, Scatter, Strided, Tile};
     pub use crate::image::{Edge, Filter, Image, OutputImage, Sampler};
+    pub use crate::output::{Each, GroupTile, PerGroup, Scatter, Strided, Tile};
 }
 
 /// What the root of `kernarg` has of this crate.
@@ -51,8 +51,8 @@ pub mod api {
     pub use crate::atomic::Atomic;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
     pub use crate::group::{At, Atomics, Private, View};
+    pub use crate::image::{DeviceImage, Texel};
     pub use crate::math;
     pub use crate::output::{ChunksMut, Elements, MatrixMut, UniqueScatter};
-    pub use crate::image::{DeviceImage, Texel};
     pub use crate::prelude::*;
 }

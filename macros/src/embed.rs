@@ -70,7 +70,9 @@ impl Instance<'_> {
             };
         }
         static BUILD: OnceLock<Build> = OnceLock::new();
-        let code = match BUILD.get_or_init(|| compiler::build(&compiler::configured_targets().unwrap_or_default())) {
+        let code = match BUILD
+            .get_or_init(|| compiler::build(&compiler::configured_targets().unwrap_or_default()))
+        {
             Build::Skipped(reason) => absent(reason),
             Build::Failed(error) => self.fail_late(error),
             Build::Done(kernels) => {

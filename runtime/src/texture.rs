@@ -21,7 +21,8 @@ impl Stream {
     ///
     /// Only the CPU and OpenCL devices have textures.
     pub fn texture<T: Texel>(&self, size: [usize; 2], texels: &[T]) -> Result<Texture<T>> {
-        let [width, height] = size.map(|side| u32::try_from(side).or(Err(RangeError::Over32Bits(side))));
+        let [width, height] =
+            size.map(|side| u32::try_from(side).or(Err(RangeError::Over32Bits(side))));
         let shape = ImageShape { width: width?, height: height?, format: T::FORMAT };
         if size.contains(&0) || size[0] * size[1] != texels.len() {
             return Err(Error::Device(format!(

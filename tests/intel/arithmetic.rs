@@ -82,16 +82,34 @@ fn pairs() -> Vec<(u128, u128)> {
     let mut rng = Rng::with_seed(7);
     let mut number = || {
         let (bit, any) = (1_u128 << rng.u32(..128), rng.u128(..));
-        let float = rng.choice([0.0, -0.0, 1e-40, 255.5, -3e9, 1e19, 3e38, f64::INFINITY, f64::NAN]).unwrap();
+        let float = rng
+            .choice([0.0, -0.0, 1e-40, 255.5, -3e9, 1e19, 3e38, f64::INFINITY, f64::NAN])
+            .unwrap();
         let floats = [float.to_bits().into(), (float as f32).to_bits().into()];
-        let choices = [0, 1, bit, bit - 1, !bit, bit.wrapping_neg(), any, any, any & (bit - 1), floats[0], floats[1]];
+        let choices = [
+            0,
+            1,
+            bit,
+            bit - 1,
+            !bit,
+            bit.wrapping_neg(),
+            any,
+            any,
+            any & (bit - 1),
+            floats[0],
+            floats[1],
+        ];
         rng.choice(choices).unwrap()
     };
     (0..4000).map(|_| (number(), number())).collect()
 }
 
-type Launch<const N: usize> =
-    fn(&Stream, Grid, &kernarg::DeviceSlice<(u128, u128)>, &mut kernarg::DeviceSlice<[u128; N]>) -> kernarg::Result<()>;
+type Launch<const N: usize> = fn(
+    &Stream,
+    Grid,
+    &kernarg::DeviceSlice<(u128, u128)>,
+    &mut kernarg::DeviceSlice<[u128; N]>,
+) -> kernarg::Result<()>;
 
 fn agree<const N: usize>(launch: Launch<N>, names: &[&str]) {
     let (Some(device), pairs) = (opencl(), pairs()) else { return };
@@ -118,7 +136,9 @@ fn intrinsics_agree_with_the_cpu() {
 #[test]
 fn intels_compiler_leaves_none_of_it_undefined() {
     let modules = [wide::code_object, narrow::code_object].map(|code| code(Target::Spirv));
-    let [Some(first), Some(second)] = modules else { return crate::support::skip("spirv among the targets") };
+    let [Some(first), Some(second)] = modules else {
+        return crate::support::skip("spirv among the targets");
+    };
     if Tools::are_installed() {
         assert_eq!(Tools::new(&Xe::HPC).compile_spirv(&[first, second]).len(), 2);
     }

@@ -29,7 +29,8 @@ fn spirv(ir: &str, layout: &Layout<'_>, target: Target) -> Result<Vec<u8>, Strin
     static TOOLCHAIN: std::sync::LazyLock<Toolchain> = std::sync::LazyLock::new(|| {
         Toolchain::load(Path::new("rustc"), Path::new(env!("CARGO_TARGET_TMPDIR"))).unwrap()
     });
-    let objects = kernarg_compiler::compile_ir(&TOOLCHAIN, ir, layout.signature.name, layout, &[target]);
+    let objects =
+        kernarg_compiler::compile_ir(&TOOLCHAIN, ir, layout.signature.name, layout, &[target]);
     Ok(objects?.remove(0))
 }
 
@@ -38,6 +39,10 @@ fn spirv(ir: &str, layout: &Layout<'_>, target: Target) -> Result<Vec<u8>, Strin
 fn run(command: &mut Command) -> String {
     let output = command.output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout).into_owned();
-    assert!(output.status.success(), "{command:?}: {printed}{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {printed}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     printed
 }

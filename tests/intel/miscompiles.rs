@@ -17,12 +17,20 @@ fn a_bounds_check_survives() {
     let (table, mut out) = (device.upload(&[1, 2, 3]).unwrap(), device.upload(&[0]).unwrap());
     let outcome = look_up::launch(&device, Grid::cover(1), 2, &table.slice(..2).unwrap(), &mut out);
     let outcome = outcome.and_then(|()| out.to_vec());
-    assert!(matches!(&outcome, Err(Error::Fault { cause, .. }) if cause == "index out of bounds"), "{outcome:?}");
+    assert!(
+        matches!(&outcome, Err(Error::Fault { cause, .. }) if cause == "index out of bounds"),
+        "{outcome:?}"
+    );
     assert_eq!(out.to_vec().unwrap(), [0], "it read past the slice");
 }
 
 #[kernel(workgroup = 64)]
-fn reverse(mut group: Group, id: WorkgroupId, mut tile: Shared<[u32; 64]>, mut out: PerGroup<[u32]>) {
+fn reverse(
+    mut group: Group,
+    id: WorkgroupId,
+    mut tile: Shared<[u32; 64]>,
+    mut out: PerGroup<[u32]>,
+) {
     group.phase(&mut tile, |at, value| *value = (64 * id.x() + at.x()) as u32);
     group.phase(&mut out, |at, value| *value = tile[63 - at.x()]);
 }
@@ -35,7 +43,8 @@ fn each_workgroup_has_its_own_memory() {
     let mut out = device.zeros(64 * GROUPS).unwrap();
     for _ in 0..4 {
         reverse::launch(&device, Grid::workgroups(GROUPS), out.chunks_mut(64).unwrap()).unwrap();
-        let wrong = out.to_vec().unwrap().into_iter().zip(0..).filter(|&(value, at)| value != at ^ 63);
+        let wrong =
+            out.to_vec().unwrap().into_iter().zip(0..).filter(|&(value, at)| value != at ^ 63);
         assert_eq!(wrong.count(), 0);
     }
 }

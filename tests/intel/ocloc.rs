@@ -43,7 +43,10 @@ impl Compiled {
 
     /// The size of its payload.
     pub fn size(&self) -> usize {
-        let ends = self.list("payload_arguments").iter().map(|it| it.number("offset").unwrap() + it.number("size").unwrap());
+        let ends = self
+            .list("payload_arguments")
+            .iter()
+            .map(|it| it.number("offset").unwrap() + it.number("size").unwrap());
         // The header is padded to this.
         ends.fold(32, usize::max)
     }
@@ -83,7 +86,10 @@ impl Tools {
     pub fn compile_spirv(&self, modules: &[&[u8]]) -> BTreeMap<String, Compiled> {
         let names: Vec<_> = (0..modules.len()).map(|index| format!("{index}.spv")).collect();
         names.iter().zip(modules).for_each(|(name, module)| self.write(name, module));
-        run(self.command("spirv-link").args(["--allow-partial-linkage", "-o", "all.spv"]).args(names));
+        run(self
+            .command("spirv-link")
+            .args(["--allow-partial-linkage", "-o", "all.spv"])
+            .args(names));
         run(self.command("spirv-val").arg("all.spv"));
         self.compile(&["-spirv_input", "-file", "all.spv"])
     }
@@ -94,15 +100,22 @@ impl Tools {
     }
 
     fn compile(&self, input: &[&str]) -> BTreeMap<String, Compiled> {
-        let options = ["-device", self.xe.device, "--format", "zebin", "-output", "out", "-output_no_suffix"];
+        let options =
+            ["-device", self.xe.device, "--format", "zebin", "-output", "out", "-output_no_suffix"];
         run(self.command("ocloc").arg("compile").args(input).args(options));
         let bytes = self.read("out");
         let file = object::File::parse(&*bytes).unwrap();
-        let undefined: Vec<_> = file.symbols().filter(|it| it.is_undefined()).map(|it| it.name().unwrap()).collect();
+        let undefined: Vec<_> =
+            file.symbols().filter(|it| it.is_undefined()).map(|it| it.name().unwrap()).collect();
         assert!(undefined.is_empty(), "{undefined:?} are undefined");
-        let mut kernels = parse(str::from_utf8(file.section_by_name(".ze_info").unwrap().data().unwrap()).unwrap());
-        let entries: HashMap<_, _> =
-            file.symbols().filter(|it| it.name() == Ok("_entry")).map(|it| (it.section_index(), it.address())).collect();
+        let mut kernels = parse(
+            str::from_utf8(file.section_by_name(".ze_info").unwrap().data().unwrap()).unwrap(),
+        );
+        let entries: HashMap<_, _> = file
+            .symbols()
+            .filter(|it| it.name() == Ok("_entry"))
+            .map(|it| (it.section_index(), it.address()))
+            .collect();
         for (name, kernel) in &mut kernels {
             let section = file.section_by_name(&format!(".text.{name}")).unwrap();
             let entry = entries.get(&Some(section.index())).map_or(0, |&entry| entry as usize);
@@ -115,14 +128,27 @@ impl Tools {
 
     pub fn assemble(&self, source: &str) -> Vec<u8> {
         self.write("code.asm", source);
-        run(self.command("iga64").args(["-a", "-p", self.xe.platform, "code.asm", "-o", "code.bin"]));
+        run(self.command("iga64").args([
+            "-a",
+            "-p",
+            self.xe.platform,
+            "code.asm",
+            "-o",
+            "code.bin",
+        ]));
         self.read("code.bin")
     }
 
     /// The instructions of each piece of code, with their offsets in it.
     pub fn disassemble(&self, pieces: &[&[u8]]) -> Vec<Vec<(usize, String)>> {
         self.write("code.bin", pieces.concat());
-        let text = run(self.command("iga64").args(["-d", "-p", self.xe.platform, "-Xprint-pc", "code.bin"]));
+        let text = run(self.command("iga64").args([
+            "-d",
+            "-p",
+            self.xe.platform,
+            "-Xprint-pc",
+            "code.bin",
+        ]));
         let lines = text.lines().filter_map(|line| {
             let (offset, rest) = line.strip_prefix("/* [")?.split_once("]")?;
             let instruction = rest.split_once("*/")?.1.split("//").next()?.trim();
@@ -154,7 +180,10 @@ fn parse(text: &str) -> BTreeMap<String, Compiled> {
             if list.is_empty() || key.starts_with('-') {
                 list.push(Record::default());
             }
-            list.last_mut().unwrap().0.insert(key.trim_start_matches(['-', ' ']).into(), value.trim().into());
+            list.last_mut()
+                .unwrap()
+                .0
+                .insert(key.trim_start_matches(['-', ' ']).into(), value.trim().into());
         }
         (name.trim().to_owned(), kernel)
     };

@@ -24,15 +24,20 @@ const CHIPS: [[Target; 3]; 3] = [
 /// The proof's signatures. Some get images, and some workgroup memory that a launch sizes.
 fn layouts(arena: &Bump) -> Vec<Layout<'_>> {
     let all = (0..).map(|seed| random::layout(arena, seed));
-    let named = all.filter(|layout| layout.size() < DRIVER_LIMIT - 200).zip(0..SIGNATURES).map(|(layout, index)| {
-        let kinds = [Image::SHAPE, OutputImage::SHAPE, Sampler::SHAPE];
-        let images = (0..if index % 6 == 0 { 1 + index / 6 % 7 } else { 0 }).map(|at| Param::new("image", kinds[(index / 6 + at) % 3]));
-        const MEMORY: &Shape<'_> = &Shape::block(Builtin::SharedSlice, 4, 4);
-        let memory = (index % 7 == 0).then_some(Param::new("memory", MEMORY));
-        let params: Vec<_> = layout.signature.params.iter().copied().chain(memory).chain(images).collect();
-        let (name, params) = (arena.alloc_str(&format!("k{index}")), arena.alloc_slice_copy(&params));
-        random::plan(arena, Signature { name, params, ..*layout.signature })
-    });
+    let named = all.filter(|layout| layout.size() < DRIVER_LIMIT - 200).zip(0..SIGNATURES).map(
+        |(layout, index)| {
+            let kinds = [Image::SHAPE, OutputImage::SHAPE, Sampler::SHAPE];
+            let images = (0..if index % 6 == 0 { 1 + index / 6 % 7 } else { 0 })
+                .map(|at| Param::new("image", kinds[(index / 6 + at) % 3]));
+            const MEMORY: &Shape<'_> = &Shape::block(Builtin::SharedSlice, 4, 4);
+            let memory = (index % 7 == 0).then_some(Param::new("memory", MEMORY));
+            let params: Vec<_> =
+                layout.signature.params.iter().copied().chain(memory).chain(images).collect();
+            let (name, params) =
+                (arena.alloc_str(&format!("k{index}")), arena.alloc_slice_copy(&params));
+            random::plan(arena, Signature { name, params, ..*layout.signature })
+        },
+    );
     named.collect()
 }
 
@@ -47,21 +52,28 @@ fn without_images<'a>(arena: &'a Bump, layout: &Layout<'a>) -> Layout<'a> {
 fn probe(layout: &Layout<'_>) -> String {
     let (mut declarations, mut steps, mut values) = (BTreeSet::new(), String::new(), Vec::new());
     let load = |name: &str, kind: &str, offset| {
-        format!("{name}.at = getelementptr i8, ptr %segment, i64 {offset}\n{name} = load {kind}, ptr {name}.at, align 1\n")
+        format!(
+            "{name}.at = getelementptr i8, ptr %segment, i64 {offset}\n{name} = load {kind}, ptr {name}.at, align 1\n"
+        )
     };
     steps += &load("%output", "ptr", layout.param(random::OUTPUT)[0].offset.0);
     for parameter in Parameters::of(layout).iter().filter(|it| it.kind.is_from_struct()) {
         let name = format!("%p{}", parameter.source);
         let mut call = |function: &str| {
-            declarations.insert(format!("declare void @__kernarg_image_{function}(i64, i32, i32, ptr)\n"));
-            load(&name, "i64", parameter.source) + &format!("call void @__kernarg_image_{function}(i64 {name}, i32 0, i32 0, ptr %output)\n")
+            declarations
+                .insert(format!("declare void @__kernarg_image_{function}(i64, i32, i32, ptr)\n"));
+            load(&name, "i64", parameter.source)
+                + &format!(
+                    "call void @__kernarg_image_{function}(i64 {name}, i32 0, i32 0, ptr %output)\n"
+                )
         };
         steps += &match parameter.kind {
             PatchKind::Image => call("read"),
             PatchKind::OutputImage => call("write"),
             PatchKind::Buffer => {
                 values.push(format!("{name}.first"));
-                load(&name, "ptr", parameter.source) + &format!("{name}.first = load i32, ptr {name}\n")
+                load(&name, "ptr", parameter.source)
+                    + &format!("{name}.first = load i32, ptr {name}\n")
             }
             _ => String::new(),
         };
@@ -71,7 +83,9 @@ fn probe(layout: &Layout<'_>) -> String {
         }
     }
     for (input, name) in Input::ALL {
-        if matches!(input, Input::LocalId(_) | Input::WorkgroupId(_)) && layout.frame.inputs.has(input) {
+        if matches!(input, Input::LocalId(_) | Input::WorkgroupId(_))
+            && layout.frame.inputs.has(input)
+        {
             let name = name.replace(' ', "_");
             declarations.insert(format!("declare i32 @__kernarg_{name}()\n"));
             steps += &format!("%{name} = call i32 @__kernarg_{name}()\n");
@@ -92,7 +106,8 @@ fn probe(layout: &Layout<'_>) -> String {
 fn check_patches(payload: &Payload<'_>, theirs: &Compiled) {
     let (patches, arguments) = (payload.patches(), theirs.list("payload_arguments"));
     assert!(patches.as_slice().is_sorted_by_key(|patch| (patch.kind, patch.index)));
-    let mut unmatched: Vec<_> = patches.as_slice().iter().filter(|patch| patch.kind.payload_bytes() > 0).collect();
+    let mut unmatched: Vec<_> =
+        patches.as_slice().iter().filter(|patch| patch.kind.payload_bytes() > 0).collect();
     for argument in arguments {
         let (offset, size) = (argument.number("offset").unwrap(), argument.number("size").unwrap());
         let index = argument.number("arg_index").unwrap_or(0);
@@ -103,15 +118,20 @@ fn check_patches(payload: &Payload<'_>, theirs: &Compiled) {
             ("local_size", ..) => PatchKind::LocalSize,
             ("buffer_address", ..) | ("arg_bypointer", "global", _) => PatchKind::Buffer,
             ("arg_bypointer", "local", _) => PatchKind::WorkgroupMemory,
-            ("arg_byvalue", _, 8) if patches.find(PatchKind::DispatchId, index).is_some() => PatchKind::DispatchId,
+            ("arg_byvalue", _, 8) if patches.find(PatchKind::DispatchId, index).is_some() => {
+                PatchKind::DispatchId
+            }
             ("arg_byvalue", _, 8) => PatchKind::Qword,
             ("arg_byvalue", _, 4) => PatchKind::Dword,
             ("arg_bypointer", "sampler", _) => PatchKind::Sampler,
-            ("arg_bypointer", "image", _) if argument.text("access_type") == "readonly" => PatchKind::Image,
+            ("arg_bypointer", "image", _) if argument.text("access_type") == "readonly" => {
+                PatchKind::Image
+            }
             ("arg_bypointer", "image", _) => PatchKind::OutputImage,
             _ => panic!("{argument:?} is not planned"),
         };
-        let patch = patches.find(kind, index).unwrap_or_else(|| panic!("{argument:?} has no patch"));
+        let patch =
+            patches.find(kind, index).unwrap_or_else(|| panic!("{argument:?} has no patch"));
         if size > 0 {
             assert_eq!((patch.offset, kind.payload_bytes()), (offset, size), "{patch:?}");
             unmatched.retain(|other| *other != patch);
@@ -123,7 +143,12 @@ fn check_patches(payload: &Payload<'_>, theirs: &Compiled) {
     let ours = patches.as_slice().iter().filter(|patch| patch.kind != PatchKind::Sampler);
     let ours: BTreeSet<_> = ours.filter_map(|patch| Some((patch.index, patch.binding?))).collect();
     let table = theirs.list("binding_table_indices").iter();
-    assert_eq!(ours, table.map(|it| (it.number("arg_index").unwrap(), it.number("bti_value").unwrap())).collect());
+    assert_eq!(
+        ours,
+        table
+            .map(|it| (it.number("arg_index").unwrap(), it.number("bti_value").unwrap()))
+            .collect()
+    );
 }
 
 /// The body's code reads each value from the place that the plan names, before it writes there.
@@ -143,33 +168,54 @@ fn check_registers(payload: &Payload<'_>, body: &[(usize, String)]) {
         read.extend(operands.filter_map(bytes).flatten().filter(|byte| !written.contains(byte)));
         written.extend(target.into_iter().flatten());
     }
-    let (layout, entry) = (payload.layout, kernarg::Plan::new(payload.layout, payload.target).entry);
-    let slots = layout.slots.iter().filter(|slot| slot.is_packed() && slot.size > 0 && !slot.leaf.is_for_images());
+    let (layout, entry) =
+        (payload.layout, kernarg::Plan::new(payload.layout, payload.target).entry);
+    let slots = layout
+        .slots
+        .iter()
+        .filter(|slot| slot.is_packed() && slot.size > 0 && !slot.leaf.is_for_images());
     let patches = payload.patches();
     for slot in slots {
         let (patch, bytes) = (patches.holding(slot).unwrap(), payload.xe.register_bytes());
         let place = payload.first_register() * bytes + patch.offset + slot.offset.0 - patch.source;
-        assert_eq!(payload.locate(slot), Location::General { register: place / bytes, byte: place % bytes });
+        assert_eq!(
+            payload.locate(slot),
+            Location::General { register: place / bytes, byte: place % bytes }
+        );
         assert!(read.contains(&place), "{slot:?} is not read");
     }
     for input in (0..3).flat_map(|axis| [Input::LocalId(axis), Input::WorkgroupId(axis)]) {
         if let Location::General { register, byte } = entry.locate_input(input) {
-            assert!(read.contains(&(register * payload.xe.register_bytes() + byte)), "{input:?} is not read");
+            assert!(
+                read.contains(&(register * payload.xe.register_bytes() + byte)),
+                "{input:?} is not read"
+            );
         }
     }
 }
 
-fn check_prologue(payload: &Payload<'_>, theirs: &Compiled, [our_code, their_code]: [&[(usize, String)]; 2]) {
-    let per_thread = theirs.list("per_thread_payload_arguments").iter().map(|it| it.number("size").unwrap());
+fn check_prologue(
+    payload: &Payload<'_>,
+    theirs: &Compiled,
+    [our_code, their_code]: [&[(usize, String)]; 2],
+) {
+    let per_thread =
+        theirs.list("per_thread_payload_arguments").iter().map(|it| it.number("size").unwrap());
     assert_eq!(payload.per_thread_bytes(), per_thread.sum::<usize>());
     assert_eq!(Some(payload.target.chip().wave_size), theirs.setting("simd_size"));
     assert_eq!(payload.inline_bytes(), theirs.setting("inline_data_payload_size").unwrap_or(0));
     assert_eq!(payload.skip_offset(), theirs.setting("offset_to_skip_per_thread_data_load"));
     let bytes = payload.xe.register_bytes();
     for entry in [Some(0), payload.skip_offset()].into_iter().flatten() {
-        assert_eq!(fills(our_code, entry, bytes), fills(their_code, entry, bytes), "from offset {entry}");
+        assert_eq!(
+            fills(our_code, entry, bytes),
+            fills(their_code, entry, bytes),
+            "from offset {entry}"
+        );
     }
-    let loads = our_code.iter().filter(|(at, text)| *at >= payload.skip_offset().unwrap_or(0) && text.contains("send"));
+    let loads = our_code
+        .iter()
+        .filter(|(at, text)| *at >= payload.skip_offset().unwrap_or(0) && text.contains("send"));
     assert_eq!(payload.load_count(), loads.count());
 }
 
@@ -194,13 +240,19 @@ impl Drop for Checking<'_> {
 fn check_chip(xe: &'static Xe, payloads: &[Payload<'_>], modules: &[&[u8]]) {
     let tools = Tools::new(xe);
     let compiled = tools.compile_spirv(modules);
-    let theirs: Vec<_> = payloads.iter().map(|payload| &compiled[payload.layout.signature.name]).collect();
+    let theirs: Vec<_> =
+        payloads.iter().map(|payload| &compiled[payload.layout.signature.name]).collect();
     let mut assembled = HashMap::new();
     let texts: Vec<_> = payloads.iter().map(prologue).collect();
     texts.iter().for_each(|text| _ = assembled.entry(text).or_insert_with(|| tools.assemble(text)));
-    let code = texts.iter().zip(&theirs).flat_map(|(text, theirs)| [&*assembled[text], &theirs.prologue, &theirs.body]);
+    let code = texts
+        .iter()
+        .zip(&theirs)
+        .flat_map(|(text, theirs)| [&*assembled[text], &theirs.prologue, &theirs.body]);
     let listings = tools.disassemble(&code.collect::<Vec<_>>());
-    for ((payload, theirs), [our_code, their_code, body]) in payloads.iter().zip(theirs).zip(listings.as_chunks().0) {
+    for ((payload, theirs), [our_code, their_code, body]) in
+        payloads.iter().zip(theirs).zip(listings.as_chunks().0)
+    {
         let payload = &Payload { implicit_bytes: theirs.size() - payload.size(), ..*payload };
         let _checking = Checking(payload);
         // Intel's compiler works round faults of its samplers with values of its own.
@@ -214,7 +266,8 @@ fn check_chip(xe: &'static Xe, payloads: &[Payload<'_>], modules: &[&[u8]]) {
 fn is_padded(shape: &Shape<'_>) -> bool {
     match shape.kind {
         Kind::Struct { fields, .. } => {
-            fields.iter().map(|field| field.shape.size).sum::<usize>() < shape.size || fields.iter().any(|field| is_padded(field.shape))
+            fields.iter().map(|field| field.shape.size).sum::<usize>() < shape.size
+                || fields.iter().any(|field| is_padded(field.shape))
         }
         Kind::Array { element, len: 1.. } => is_padded(element),
         _ => false,
@@ -233,14 +286,27 @@ fn plans_are_what_intels_compiler_makes_of_our_spirv() {
     assert!(count(|it| it.slots.iter().any(|slot| slot.leaf == Leaf::Buffer)) > 100);
     let payloads = CHIPS.map(|targets| {
         let payloads = layouts.iter().zip(targets.into_iter().cycle()).map(|(layout, target)| {
-            Payload::new(if target.has_images() { *layout } else { without_images(&arena, layout) }, target).unwrap()
+            Payload::new(
+                if target.has_images() { *layout } else { without_images(&arena, layout) },
+                target,
+            )
+            .unwrap()
         });
         payloads.collect::<Vec<_>>()
     });
     // A kernel's SPIR-V depends on its SIMD width, and not on the chip.
-    let key = |payload: &Payload<'_>| (payload.layout.signature.name.to_owned(), payload.layout.has_images(), payload.target.chip().wave_size);
-    let distinct: HashMap<_, _> = payloads.iter().flatten().map(|payload| (key(payload), payload)).collect();
-    let build = |(key, it): (_, &Payload<'_>)| (key, spirv(&probe(&it.layout), &it.layout, it.target).unwrap());
+    let key = |payload: &Payload<'_>| {
+        (
+            payload.layout.signature.name.to_owned(),
+            payload.layout.has_images(),
+            payload.target.chip().wave_size,
+        )
+    };
+    let distinct: HashMap<_, _> =
+        payloads.iter().flatten().map(|payload| (key(payload), payload)).collect();
+    let build = |(key, it): (_, &Payload<'_>)| {
+        (key, spirv(&probe(&it.layout), &it.layout, it.target).unwrap())
+    };
     let modules: HashMap<_, _> = distinct.into_par_iter().map(build).collect();
     payloads.par_iter().flat_map(|all| all.par_chunks(SIGNATURES / 4)).for_each(|batch| {
         let modules: Vec<_> = batch.iter().map(|payload| &*modules[&key(payload)]).collect();
@@ -262,7 +328,10 @@ fn the_three_products_are_constants() {
     assert_eq!(PAYLOAD.patches().find(PatchKind::Dword, 3), None);
     assert_eq!(PROLOGUE, prologue(&PAYLOAD));
     let report = saxpy::plan(Target::XeHpg).to_string();
-    assert!(report.starts_with("saxpy on xe-hpg: 68 bytes from r4, 32 inline, 1 load\n"), "{report}");
+    assert!(
+        report.starts_with("saxpy on xe-hpg: 68 bytes from r4, 32 inline, 1 load\n"),
+        "{report}"
+    );
     assert!(report.contains("32  r5.0              x.ptr, binding 0"), "{report}");
 }
 

@@ -52,12 +52,19 @@ impl Machine {
     }
 
     fn step(&mut self, instruction: &str) {
-        let words: Vec<_> = instruction.split_whitespace().filter(|word| *word != "(W)" && !word.starts_with('{')).collect();
+        let words: Vec<_> = instruction
+            .split_whitespace()
+            .filter(|word| *word != "(W)" && !word.starts_with('{'))
+            .collect();
         let value = |text: &&str| operand(text).map_or_else(|| hex(text), |place| self.load(place));
         let (target, result) = match words[..] {
             ["nop"] | ["sync.allwr" | "sync.nop", ..] => return,
             [send @ ("send.dc0" | "send.ugm"), _, to, header, _, _, descriptor] => {
-                return self.send(send, [to, header].map(|name| name[1..].parse().unwrap()), hex(descriptor));
+                return self.send(
+                    send,
+                    [to, header].map(|name| name[1..].parse().unwrap()),
+                    hex(descriptor),
+                );
             }
             ["mov", "(8|M0)", to, from] if let Some((source, 0, 4)) = operand(from) => {
                 let held = self.filled.get(&source).copied().unwrap_or(Source::Register(source));
@@ -65,7 +72,8 @@ impl Machine {
                 return;
             }
             ["mov", "(8|M0)" | "(16|M0)", to, "0x0:ud"] => {
-                return (0..8).for_each(|dword| self.store((operand(to).unwrap().0, 4 * dword, 4), 0));
+                return (0..8)
+                    .for_each(|dword| self.store((operand(to).unwrap().0, 4 * dword, 4), 0));
             }
             ["and", "(1|M0)", to, a, b] => (to, value(&a) & value(&b)),
             ["add", "(1|M0)", to, a, b] => (to, value(&a) + value(&b)),
@@ -78,26 +86,51 @@ impl Machine {
     fn send(&mut self, port: &str, [first, header]: [usize; 2], descriptor: u64) {
         let field = |shift: u32, bits: u32| (descriptor >> shift) as usize & ((1 << bits) - 1);
         let (address, bytes) = if port == "send.dc0" {
-            assert_eq!((field(14, 6), field(0, 8)), (0x21, 0xfd), "it is no aligned block read with a header");
+            assert_eq!(
+                (field(14, 6), field(0, 8)),
+                (0x21, 0xfd),
+                "it is no aligned block read with a header"
+            );
             (self.load((header, 8, 4)), [16_usize, 16, 32, 64, 128][field(8, 3)])
         } else {
-            assert_eq!((field(0, 6), field(9, 3), field(15, 1)), (0, 2, 1), "it is no transposed load of dwords");
+            assert_eq!(
+                (field(0, 6), field(9, 3), field(15, 1)),
+                (0, 2, 1),
+                "it is no transposed load of dwords"
+            );
             (self.load((header, 0, 4)), 4 * [1, 2, 3, 4, 8, 16, 32, 64][field(12, 3)])
         };
-        assert_eq!(bytes.div_ceil(self.register_bytes), field(20, 5), "the response has another length");
+        assert_eq!(
+            bytes.div_ceil(self.register_bytes),
+            field(20, 5),
+            "the response has another length"
+        );
         for index in 0..field(20, 5) {
             let offset = address - BASE + (index * self.register_bytes) as u64;
-            self.filled.insert(first + index, Source::Memory { offset, bytes: bytes.min(self.register_bytes) });
+            self.filled.insert(
+                first + index,
+                Source::Memory { offset, bytes: bytes.min(self.register_bytes) },
+            );
         }
     }
 }
 
 /// The registers that a thread fills when it starts at the offset `entry`.
-pub fn fills(listing: &[(usize, String)], entry: usize, register_bytes: usize) -> BTreeMap<usize, Source> {
+pub fn fills(
+    listing: &[(usize, String)],
+    entry: usize,
+    register_bytes: usize,
+) -> BTreeMap<usize, Source> {
     let mut machine = Machine { register_bytes, bytes: HashMap::new(), filled: BTreeMap::new() };
     machine.store((0, 0, 4), BASE | 0x2a);
     machine.store((0, 8, 4), 0x7f00 | THREAD);
-    assert!(listing.iter().all(|(offset, _)| *offset < entry) || listing.iter().any(|(offset, _)| *offset == entry));
-    listing.iter().filter(|(offset, _)| *offset >= entry).for_each(|(_, instruction)| machine.step(instruction));
+    assert!(
+        listing.iter().all(|(offset, _)| *offset < entry)
+            || listing.iter().any(|(offset, _)| *offset == entry)
+    );
+    listing
+        .iter()
+        .filter(|(offset, _)| *offset >= entry)
+        .for_each(|(_, instruction)| machine.step(instruction));
     machine.filled
 }

@@ -104,8 +104,6 @@ pub(crate) const fn locate_input(target: Target, input: Input) -> Location {
         (Input::LaneId, None) => Location::Constant(0),
         (Input::WaveSize, _) => Location::Constant(simd),
         (Input::DispatchId, _) => Location::Computed("a parameter"),
-        (Input::DispatchPtr | Input::QueuePtr | Input::ScratchSize, _) => {
-            Location::Constant(0)
-        }
+        (Input::DispatchPtr | Input::QueuePtr | Input::ScratchSize, _) => Location::Constant(0),
     }
 }

@@ -32,7 +32,10 @@ pub enum PatchKind {
 impl PatchKind {
     /// Whether it stands for bytes of the packed struct.
     pub const fn is_from_struct(self) -> bool {
-        !matches!(self, Self::GlobalOffset | Self::LocalSize | Self::WorkgroupMemory | Self::DispatchId)
+        !matches!(
+            self,
+            Self::GlobalOffset | Self::LocalSize | Self::WorkgroupMemory | Self::DispatchId
+        )
     }
 
     /// The bytes that it takes in a payload. An image or a sampler has only an index in a table.
@@ -90,7 +93,10 @@ impl PatchList {
     /// Finds a patch, by binary search.
     pub const fn find(&self, kind: PatchKind, index: usize) -> Option<&Patch> {
         let at = self.count_below(kind, index);
-        if at < self.len && self.patches[at].kind as u8 == kind as u8 && self.patches[at].index == index {
+        if at < self.len
+            && self.patches[at].kind as u8 == kind as u8
+            && self.patches[at].index == index
+        {
             Some(&self.patches[at])
         } else {
             None

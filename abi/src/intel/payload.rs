@@ -1,8 +1,10 @@
 //! Where each parameter is in a payload, and in registers.
 
-use crate::units::max;
-use super::{Delivery, PIECE_BYTES, Parameters, Patch, PatchKind, PatchList, Xe, local_id_registers};
+use super::{
+    Delivery, PIECE_BYTES, Parameters, Patch, PatchKind, PatchList, Xe, local_id_registers,
+};
 use crate::registers::{Allocator, Request, Strategy};
+use crate::units::max;
 use crate::{Input, Layout, Location, Slot, Target};
 
 /// The driver's own values, which start every payload.
@@ -51,7 +53,9 @@ impl<'a> Payload<'a> {
     /// The bytes of local ids that each thread gets. They are of all three axes, or of none.
     pub const fn per_thread_bytes(&self) -> usize {
         let inputs = self.layout.frame.inputs;
-        let any = inputs.has(Input::LocalId(0)) || inputs.has(Input::LocalId(1)) || inputs.has(Input::LocalId(2));
+        let any = inputs.has(Input::LocalId(0))
+            || inputs.has(Input::LocalId(1))
+            || inputs.has(Input::LocalId(2));
         let registers = 3 * local_id_registers(self.xe, self.target.chip().wave_size);
         any as usize * registers * self.xe.register_bytes()
     }
@@ -69,7 +73,9 @@ impl<'a> Payload<'a> {
         let mut registers = Allocator::new(file);
         registers.set_strategy(Strategy::RoundRobin);
         registers.forbid(file.range(0, self.first_register() * file.pieces));
-        let header = registers.allocate(&Request::new(HEADER_BYTES / PIECE_BYTES)).expect("the file is empty");
+        let header = registers
+            .allocate(&Request::new(HEADER_BYTES / PIECE_BYTES))
+            .expect("the file is empty");
         each!(part in 0, 2 => {
             let kind = [PatchKind::GlobalOffset, PatchKind::LocalSize][part];
             let (offset, pieces) = (part * kind.payload_bytes(), kind.payload_bytes() / PIECE_BYTES);

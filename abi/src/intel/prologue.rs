@@ -97,7 +97,10 @@ impl Payload<'_> {
     /// skips their loads. It is `None` if there are no such loads.
     pub const fn skip_offset(&self) -> Option<usize> {
         let (Some(message), 1..) = (self.message(), self.per_thread_bytes()) else { return None };
-        Some((self.per_thread_instructions(message) * INSTRUCTION_BYTES).next_multiple_of(ENTRY_ALIGN))
+        Some(
+            (self.per_thread_instructions(message) * INSTRUCTION_BYTES)
+                .next_multiple_of(ENTRY_ALIGN),
+        )
     }
 
     /// Enough bytes for [`Payload::write_prologue`].
@@ -116,13 +119,18 @@ impl Payload<'_> {
             out.push("// nothing can be loaded: the payload is larger than the registers\n");
             return;
         }
-        let mut writer = Writer { out, message, register_bytes: self.xe.register_bytes(), loads: 0 };
+        let mut writer =
+            Writer { out, message, register_bytes: self.xe.register_bytes(), loads: 0 };
         if let Some(offset) = self.skip_offset() {
             self.write_per_thread(&mut writer);
             each!(_padding in self.per_thread_instructions(message), offset / INSTRUCTION_BYTES => {
                 writer.out.push("nop\n");
             });
-            writer.out.push("// a thread that has its local ids starts here, at ").decimal(offset).push("\n");
+            writer
+                .out
+                .push("// a thread that has its local ids starts here, at ")
+                .decimal(offset)
+                .push("\n");
         }
         if self.loaded_bytes() > 0 {
             writer.start_at_base();
@@ -137,7 +145,11 @@ impl Payload<'_> {
         writer.out.push("(W) and (1|M0) r126.0<1>:uw r0.4<0;1,0>:uw 0xff:uw\n");
         writer.advance(self.loaded_bytes());
         writer.out.push("{I@2}\n(W) mad (1|M0) ").push(address).push("<1>:ud ").push(address);
-        writer.out.push("<0;0>:ud r126.0<0;0>:uw ").hex(self.per_thread_bytes()).push(":uw {I@1}\n");
+        writer
+            .out
+            .push("<0;0>:ud r126.0<0;0>:uw ")
+            .hex(self.per_thread_bytes())
+            .push(":uw {I@1}\n");
         if self.inline_registers() > 0 {
             // Without the hardware's local ids, inline data arrives where they belong.
             writer.out.push("(W) mov (8|M0) r").decimal(self.first_register());
@@ -181,9 +193,14 @@ impl Writer<'_, '_> {
     const fn load(&mut self, mut register: usize, mut left: usize) {
         while left > 0 {
             let (descriptor, bytes) = self.message.widest(left);
-            self.out.push(self.message.send).decimal(register).push(self.message.operands).hex(descriptor);
+            self.out
+                .push(self.message.send)
+                .decimal(register)
+                .push(self.message.operands)
+                .hex(descriptor);
             self.out.push(" {A@1,$").decimal(self.loads % TOKENS).push("}\n");
-            (register, left, self.loads) = (register + bytes / self.register_bytes, left - bytes, self.loads + 1);
+            (register, left, self.loads) =
+                (register + bytes / self.register_bytes, left - bytes, self.loads + 1);
             if left > 0 {
                 self.advance(bytes);
                 self.after_last_load();

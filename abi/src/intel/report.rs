@@ -19,7 +19,9 @@ impl Display for Payload<'_> {
             if loads == 1 { "load" } else { "loads" },
         )?;
         for (leaf, slot) in layout.packed() {
-            let Some(&Patch { kind, offset, source, binding, .. }) = patches.holding(slot) else { continue };
+            let Some(&Patch { kind, offset, source, binding, .. }) = patches.holding(slot) else {
+                continue;
+            };
             if kind.payload_bytes() > 0 {
                 write!(f, "\n  {:>6}  ", offset + slot.offset.0 - source)?;
                 column(f, self.locate_in(&patches, slot), 18)?;

@@ -107,7 +107,8 @@ impl Description {
 
     /// Plans the signature again. `fingerprint` is that of the child's layout.
     pub fn layout<'a>(&self, arena: &'a Arena, fingerprint: u64) -> Result<Layout<'a>> {
-        let layout = arena.plan(Signature::decode(&self.signature, arena).doing("reading it back")?);
+        let layout =
+            arena.plan(Signature::decode(&self.signature, arena).doing("reading it back")?);
         if layout.fingerprint() != fingerprint {
             return Err("the code generator was given another layout than the host packs".into());
         }
@@ -115,7 +116,13 @@ impl Description {
     }
 
     /// Adds an object for each target that has a body.
-    pub fn assemble(&self, code: &mut Code, layout: &Layout<'_>, targets: &[Target], toolchain: &Toolchain) -> Result<()> {
+    pub fn assemble(
+        &self,
+        code: &mut Code,
+        layout: &Layout<'_>,
+        targets: &[Target],
+        toolchain: &Toolchain,
+    ) -> Result<()> {
         let Some(bodies) = &self.bodies else { return Ok(()) };
         for &target in targets {
             let Some(body) = bodies.for_target(target) else { continue };

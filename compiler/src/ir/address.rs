@@ -61,7 +61,10 @@ impl Distance {
 
 /// A `getelementptr` again, as an offset in bytes. Returns `None` if it steps into a vector.
 pub(crate) fn in_bytes(module: &Module<'_>, gep: Value) -> Option<Value> {
-    let (distance, builder) = (Distance::default().after(gep, module.data_layout())?, Builder::before(module.context, gep));
+    let (distance, builder) = (
+        Distance::default().after(gep, module.data_layout())?,
+        Builder::before(module.context, gep),
+    );
     Some(builder.offset(gep.operand(0), distance.build(&builder, module.context.int(64))))
 }
 

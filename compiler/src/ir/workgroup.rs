@@ -17,7 +17,8 @@ define ptr @__kernarg_{name}() {{
 
 /// The workgroup memory whose size is a constant.
 pub(crate) fn fixed_blocks(frame: &Frame) -> String {
-    block("shared", "internal", frame.memory, "undef") + &block("scratch", "internal", SCRATCH_BYTES, "undef")
+    block("shared", "internal", frame.memory, "undef")
+        + &block("scratch", "internal", SCRATCH_BYTES, "undef")
 }
 
 /// `scope` is the family's name for all of a device's work-items.

@@ -60,7 +60,8 @@ impl Machine {
     /// The same machine with another layout, which it can optimise for and not emit.
     pub fn with_data_layout(mut self, layout: &str) -> Self {
         self.1.dispose();
-        self.1 = call!(LLVMCreateTargetData(c_string(layout).as_ptr() => *const c_char) -> DataLayout);
+        self.1 =
+            call!(LLVMCreateTargetData(c_string(layout).as_ptr() => *const c_char) -> DataLayout);
         self
     }
 

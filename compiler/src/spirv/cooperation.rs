@@ -59,14 +59,23 @@ pub(super) fn item_scratch_bytes(body: &Module<'_>, frame: &Frame) -> usize {
         Workgroup::Fixed { size, .. } => size.iter().product(),
         Workgroup::Dynamic => MAX_WORKGROUP,
     };
-    let sizes = body.calls("__kernarg_item_scratch").into_iter().map(|call| call.operand(0).integer());
+    let sizes =
+        body.calls("__kernarg_item_scratch").into_iter().map(|call| call.operand(0).integer());
     // The optimiser may have merged two calls into one that takes either size.
-    (items + 1) * sizes.map(|size| size.map_or(ir::MAX_COMBINED_BYTES, |size| size as usize)).fold(1, usize::max)
+    (items + 1)
+        * sizes
+            .map(|size| size.map_or(ir::MAX_COMBINED_BYTES, |size| size as usize))
+            .fold(1, usize::max)
 }
 
 /// `launch_memory` names the parameter that points to the memory whose size the launch sets. The
 /// runtime adds room to align that.
-pub(super) fn provided(frame: &Frame, wave_size: usize, item_scratch: usize, launch_memory: &str) -> String {
+pub(super) fn provided(
+    frame: &Frame,
+    wave_size: usize,
+    item_scratch: usize,
+    launch_memory: &str,
+) -> String {
     let waves = if wave_size == 1 { NO_WAVES.into() } else { SUBGROUPS.replace("PURE", PURE) };
     let memory = format!(
         "@kernarg_items = internal addrspace(3) global [{item_scratch} x i8] undef, align {MAX_BLOCK_ALIGN}
@@ -84,7 +93,15 @@ define ptr @__kernarg_launch_shared() {{
 }}
 "
     );
-    [BARRIER.into(), waves, memory, ir::fixed_blocks(frame), float_add("float", 32), float_add("double", 64)].concat()
+    [
+        BARRIER.into(),
+        waves,
+        memory,
+        ir::fixed_blocks(frame),
+        float_add("float", 32),
+        float_add("double", 64),
+    ]
+    .concat()
 }
 
 /// An atomic addition of floats is an extension that few devices have.

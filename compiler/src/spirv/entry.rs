@@ -31,9 +31,18 @@ impl<'k> Entry<'k> {
     }
 
     pub fn module(&self) -> String {
-        let (wave_size, memory) = (self.target.chip().wave_size, self.read(PatchKind::WorkgroupMemory));
-        let cooperation = cooperation::provided(&self.kernel.frame, wave_size, self.item_scratch, &memory);
-        [&*self.provided(), &cooperation, &self.reports, &images::provided(&self.parameters), &self.function()].concat()
+        let (wave_size, memory) =
+            (self.target.chip().wave_size, self.read(PatchKind::WorkgroupMemory));
+        let cooperation =
+            cooperation::provided(&self.kernel.frame, wave_size, self.item_scratch, &memory);
+        [
+            &*self.provided(),
+            &cooperation,
+            &self.reports,
+            &images::provided(&self.parameters),
+            &self.function(),
+        ]
+        .concat()
     }
 
     /// The names of the globals that the reports define, in the order in which the runtime lists them.
@@ -45,12 +54,18 @@ impl<'k> Entry<'k> {
     pub fn bind(&self, module: &Module<'_>, function: Value) {
         for index in 0..self.parameters.len() {
             let calls = module.function(&format!("{PARAMETER}{index}")).map(Value::calls);
-            calls.into_iter().flatten().for_each(|call| replace(call, function.param(index as u32)));
+            calls
+                .into_iter()
+                .flatten()
+                .for_each(|call| replace(call, function.param(index as u32)));
         }
         for (name, index) in self.mailboxes().zip(self.parameters.len() as u32..) {
-            let Some(global) = module.globals().find(|global| global.name() == name) else { continue };
+            let Some(global) = module.globals().find(|global| global.name() == name) else {
+                continue;
+            };
             for load in global.users() {
-                let (builder, pointer) = (Builder::before(module.context, load), module.context.pointer(GLOBAL_SPACE));
+                let (builder, pointer) =
+                    (Builder::before(module.context, load), module.context.pointer(GLOBAL_SPACE));
                 replace(load, builder.cast(Opcode::IntToPtr, function.param(index), pointer));
             }
             global.delete_global();
@@ -59,7 +74,9 @@ impl<'k> Entry<'k> {
 
     /// The runtime tells by these names which addresses to pass.
     pub fn name_mailboxes(&self, function: Value) {
-        self.mailboxes().zip(self.parameters.len() as u32..).for_each(|(name, index)| function.param(index).set_name(name));
+        self.mailboxes()
+            .zip(self.parameters.len() as u32..)
+            .for_each(|(name, index)| function.param(index).set_name(name));
     }
 
     /// The functions that `kernarg_device::gpu` declares.
@@ -72,12 +89,18 @@ impl<'k> Entry<'k> {
             ir += &format!("declare {} @{PARAMETER}{index}()\n", spelling(parameter.kind));
         }
         let mut define = |result: &str, name: &str, steps: &str| {
-            ir += &format!("define {result} @__kernarg_{name} {{\n{steps}\nret {result} %value\n}}\n");
+            ir += &format!(
+                "define {result} @__kernarg_{name} {{\n{steps}\nret {result} %value\n}}\n"
+            );
         };
         for (number, axis) in ['x', 'y', 'z'].into_iter().enumerate() {
             // Nothing is launched in clusters.
-            for (ours, theirs) in [("local", LOCAL_ID), ("workgroup", WORKGROUP_ID), ("cluster", WORKGROUP_ID)] {
-                let steps = format!("%id = call i64 @{theirs}(i32 {number})\n%value = trunc nuw i64 %id to i32");
+            for (ours, theirs) in
+                [("local", LOCAL_ID), ("workgroup", WORKGROUP_ID), ("cluster", WORKGROUP_ID)]
+            {
+                let steps = format!(
+                    "%id = call i64 @{theirs}(i32 {number})\n%value = trunc nuw i64 %id to i32"
+                );
                 define("i32", &format!("{ours}_id_{axis}()"), &steps);
             }
         }
@@ -91,7 +114,11 @@ impl<'k> Entry<'k> {
         }
         define("i64", "dispatch_id()", &format!("%value = {}", self.read(PatchKind::DispatchId)));
         define("i32", "scratch_size()", "%value = add i32 0, 0");
-        define("i32", "wave_size()", &format!("%value = add i32 0, {}", self.target.chip().wave_size));
+        define(
+            "i32",
+            "wave_size()",
+            &format!("%value = add i32 0, {}", self.target.chip().wave_size),
+        );
         ir
     }
 
@@ -112,7 +139,8 @@ impl<'k> Entry<'k> {
             let stored = match kind {
                 _ if !kind.is_from_struct() => continue,
                 PatchKind::Buffer => {
-                    stores += &format!("  %address{index} = ptrtoint ptr addrspace(1) {name} to i64\n");
+                    stores +=
+                        &format!("  %address{index} = ptrtoint ptr addrspace(1) {name} to i64\n");
                     format!("i64 %address{index}")
                 }
                 PatchKind::Qword | PatchKind::Dword => format!("{} {name}", spelling(kind)),

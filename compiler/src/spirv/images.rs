@@ -27,7 +27,8 @@ fn flags(sampler: usize) -> usize {
 /// A function that runs `steps` on the one of `choices` that `%token` stands for. A choice is a
 /// token, and the call that gives its value.
 fn choose(head: &str, choices: &[(usize, String)], steps: impl Fn(&str) -> String) -> String {
-    let cases: String = choices.iter().map(|(token, _)| format!(" i64 {token}, label %case{token}")).collect();
+    let cases: String =
+        choices.iter().map(|(token, _)| format!(" i64 {token}, label %case{token}")).collect();
     let blocks = choices.iter().map(|(token, call)| {
         let name = format!("%chosen{token}");
         format!("case{token}:\n{name} = {call}\n{}\nret void\n", steps(&name))
@@ -54,7 +55,9 @@ declare {sampler} @__translate_sampler_initializer(i32) memory(none) nounwind wi
     );
     let [images, outputs, mut samplers] = kinds.map(|kind| {
         let of_kind = parameters.iter().enumerate().filter(|(_, parameter)| parameter.kind == kind);
-        let choices = of_kind.map(|(index, _)| (token(index), format!("call {} @{PARAMETER}{index}()", spelling(kind))));
+        let choices = of_kind.map(|(index, _)| {
+            (token(index), format!("call {} @{PARAMETER}{index}()", spelling(kind)))
+        });
         choices.collect::<Vec<_>>()
     });
     samplers.extend((0..CONSTANT_SAMPLERS).map(|number| {
@@ -68,16 +71,22 @@ declare {sampler} @__translate_sampler_initializer(i32) memory(none) nounwind wi
     };
     let keep = |name: &str| format!("\nstore <4 x float> {name}.texel, ptr %texel, align 4");
     ir += &choose("@__kernarg_image_read(i64 %token, i32 %x, i32 %y, ptr %texel)", &images, |it| {
-        format!("{}{it}.texel = call <4 x float> @{READ}({image} {it}, <2 x i32> {it}.at){}", pair(it, "i32"), keep(it))
-    });
-    ir += &choose("@__kernarg_image_write(i64 %token, i32 %x, i32 %y, ptr %texel)", &outputs, |it| {
         format!(
-            "{}{it}.texel = load <4 x float>, ptr %texel, align 4
-call void @{WRITE}({output} {it}, <2 x i32> {it}.at, <4 x float> {it}.texel)",
-            pair(it, "i32")
+            "{}{it}.texel = call <4 x float> @{READ}({image} {it}, <2 x i32> {it}.at){}",
+            pair(it, "i32"),
+            keep(it)
         )
     });
-    let head = format!("@kernarg.sample({image} %image, i64 %token, float %x, float %y, ptr %texel)");
+    ir +=
+        &choose("@__kernarg_image_write(i64 %token, i32 %x, i32 %y, ptr %texel)", &outputs, |it| {
+            format!(
+                "{}{it}.texel = load <4 x float>, ptr %texel, align 4
+call void @{WRITE}({output} {it}, <2 x i32> {it}.at, <4 x float> {it}.texel)",
+                pair(it, "i32")
+            )
+        });
+    let head =
+        format!("@kernarg.sample({image} %image, i64 %token, float %x, float %y, ptr %texel)");
     ir += &choose(&head, &samplers, |it| {
         format!(
             "{}{it}.texel = call <4 x float> @{SAMPLE}({image} %image, {sampler} {it}, <2 x float> {it}.at){}",
@@ -87,6 +96,8 @@ call void @{WRITE}({output} {it}, <2 x i32> {it}.at, <4 x float> {it}.texel)",
     });
     let head = "@__kernarg_image_sample(i64 %token, i64 %sampler, float %x, float %y, ptr %texel)";
     ir + &choose(head, &images, |it| {
-        format!("call void @kernarg.sample({image} {it}, i64 %sampler, float %x, float %y, ptr %texel)")
+        format!(
+            "call void @kernarg.sample({image} {it}, i64 %sampler, float %x, float %y, ptr %texel)"
+        )
     })
 }

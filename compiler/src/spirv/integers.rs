@@ -27,7 +27,12 @@ pub(super) fn narrow(module: &Module<'_>, kernel: Value) -> Result<()> {
             if let Some(new) = narrower.consume(old)? {
                 old.replace_uses(new);
                 // Limbs that were made of it now refer to the new value.
-                narrower.known.values_mut().flatten().filter(|limb| **limb == old).for_each(|limb| *limb = new);
+                narrower
+                    .known
+                    .values_mut()
+                    .flatten()
+                    .filter(|limb| **limb == old)
+                    .for_each(|limb| *limb = new);
             }
             old.erase();
         }
@@ -37,7 +42,10 @@ pub(super) fn narrow(module: &Module<'_>, kernel: Value) -> Result<()> {
             let block = phi.incoming_block(index);
             let end = block.instructions().next_back().expect("a block has a terminator");
             let incoming = narrower.limbs(operand, end)?;
-            narrower.known[&phi].iter().zip(incoming).for_each(|(new, limb)| new.add_incoming(limb, block));
+            narrower.known[&phi]
+                .iter()
+                .zip(incoming)
+                .for_each(|(new, limb)| new.add_incoming(limb, block));
         }
     }
     Ok(())
@@ -58,7 +66,8 @@ impl Narrower<'_> {
             return Ok(vec![builder.resize(value, limb)]);
         }
         if value.as_constant().is_some() {
-            let shifted = |by: u32| builder.binary(Opcode::LShr, value, value.type_of().constant(by.into()));
+            let shifted =
+                |by: u32| builder.binary(Opcode::LShr, value, value.type_of().constant(by.into()));
             let starts = (0..bits(value)).step_by(LIMB_BITS as usize);
             return Ok(starts.map(|start| builder.resize(shifted(start), limb)).collect());
         }
@@ -92,7 +101,9 @@ impl Narrower<'_> {
             }
             Opcode::Select => {
                 let pairs = operand(1)?.into_iter().zip(operand(2)?);
-                pairs.map(|(then, otherwise)| builder.select(old.operand(0), then, otherwise)).collect()
+                pairs
+                    .map(|(then, otherwise)| builder.select(old.operand(0), then, otherwise))
+                    .collect()
             }
             Opcode::Add | Opcode::Sub => at.sum(opcode, &operand(0)?, &operand(1)?),
             Opcode::Mul => at.product(&operand(0)?, &operand(1)?),
@@ -106,8 +117,15 @@ impl Narrower<'_> {
                 let mut limbs = vec![at.limb.zero(); count];
                 for (offset, size) in pieces(width) {
                     let (address, align) = piece_at(&at, old, old.operand(0), offset);
-                    let piece = builder.resize(builder.load(module.context.int(8 * size), address, align), at.limb);
-                    let piece = builder.binary(Opcode::Shl, piece, at.limb.constant((offset % 8 * 8).into()));
+                    let piece = builder.resize(
+                        builder.load(module.context.int(8 * size), address, align),
+                        at.limb,
+                    );
+                    let piece = builder.binary(
+                        Opcode::Shl,
+                        piece,
+                        at.limb.constant((offset % 8 * 8).into()),
+                    );
                     let limb = &mut limbs[offset as usize / 8];
                     *limb = builder.binary(Opcode::Or, *limb, piece);
                 }
@@ -117,9 +135,12 @@ impl Narrower<'_> {
             // LLVM has expanded the wider ones of what follows.
             _ if count > 1 => return lacks(old),
             Opcode::FpToUi | Opcode::FpToSi => vec![builder.cast(opcode, old.operand(0), at.limb)],
-            Opcode::UDiv | Opcode::URem => vec![builder.binary(opcode, operand(0)?[0], operand(1)?[0])],
+            Opcode::UDiv | Opcode::URem => {
+                vec![builder.binary(opcode, operand(0)?[0], operand(1)?[0])]
+            }
             Opcode::SDiv | Opcode::SRem => {
-                let [left, right] = [operand(0)?, operand(1)?].map(|side| at.signed(side, width).0[0]);
+                let [left, right] =
+                    [operand(0)?, operand(1)?].map(|side| at.signed(side, width).0[0]);
                 vec![builder.binary(opcode, left, right)]
             }
             _ => return lacks(old),
@@ -129,24 +150,34 @@ impl Narrower<'_> {
 
     /// Does what an instruction with an unusual operand does. Returns its result, if it has one.
     fn consume(&mut self, old: Value) -> Result<Option<Value>> {
-        let (at, first, opcode) = (Arithmetic::before(self.module, old), old.operand(0), old.opcode());
+        let (at, first, opcode) =
+            (Arithmetic::before(self.module, old), old.operand(0), old.opcode());
         if !is_unusual(first) {
             return lacks(old);
         }
-        let (builder, limbs, width): (&Builder, _, _) = (&at.builder, self.limbs(first, old)?, bits(first));
+        let (builder, limbs, width): (&Builder, _, _) =
+            (&at.builder, self.limbs(first, old)?, bits(first));
         Ok(Some(match opcode {
             Opcode::Trunc | Opcode::ZExt => builder.resize(limbs[0], old.type_of()),
             Opcode::SExt => builder.resize(at.signed(limbs, width).0[0], old.type_of()),
-            Opcode::ICmp => at.compare(old.predicate(), [limbs, self.limbs(old.operand(1), old)?], width),
+            Opcode::ICmp => {
+                at.compare(old.predicate(), [limbs, self.limbs(old.operand(1), old)?], width)
+            }
             Opcode::IntToPtr => builder.cast(opcode, limbs[0], old.type_of()),
             Opcode::UiToFp if limbs.len() == 1 => builder.cast(opcode, limbs[0], old.type_of()),
-            Opcode::SiToFp if limbs.len() == 1 => builder.cast(opcode, at.signed(limbs, width).0[0], old.type_of()),
+            Opcode::SiToFp if limbs.len() == 1 => {
+                builder.cast(opcode, at.signed(limbs, width).0[0], old.type_of())
+            }
             Opcode::Store if !old.is_atomic_access() => {
                 for (offset, size) in pieces(width) {
                     let (address, align) = piece_at(&at, old, old.operand(1), offset);
                     let shift = at.limb.constant((offset % 8 * 8).into());
                     let piece = builder.binary(Opcode::LShr, limbs[offset as usize / 8], shift);
-                    builder.store_aligned(builder.resize(piece, self.module.context.int(8 * size)), address, align);
+                    builder.store_aligned(
+                        builder.resize(piece, self.module.context.int(8 * size)),
+                        address,
+                        align,
+                    );
                 }
                 return Ok(None);
             }

@@ -8,17 +8,23 @@ use crate::ir::stand_in;
 use crate::llvm::{Module, Value};
 
 /// They only inform the optimiser.
-const HINTS: [&str; 4] = ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias", "llvm.sideeffect"];
+const HINTS: [&str; 4] =
+    ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias", "llvm.sideeffect"];
 
 /// Gives each such intrinsic's calls a function to inline. Returns whether there were any.
 pub(super) fn define(module: &Module<'_>) -> Result<bool> {
-    let hints = module.functions().filter(|it| HINTS.iter().any(|hint| it.name().starts_with(hint)));
+    let hints =
+        module.functions().filter(|it| HINTS.iter().any(|hint| it.name().starts_with(hint)));
     hints.flat_map(Value::calls).for_each(Value::erase);
     stand_in::replace(module, |function| {
         let (name, result) = (function.name(), function.content_type().result());
         let name = name.strip_prefix("llvm.")?;
         let first = (function.param_count() > 0).then(|| function.param(0).type_of())?;
-        Some(steps(name, function)?.replace("$T", &first.to_string()).replace("$R", &result.to_string()))
+        Some(
+            steps(name, function)?
+                .replace("$T", &first.to_string())
+                .replace("$R", &result.to_string()),
+        )
     })
 }
 
@@ -28,7 +34,9 @@ fn steps(name: &str, function: Value) -> Option<String> {
         ([operation, "with", "overflow", ..], Some(bits)) => Some(with_overflow(operation, bits)),
         ([operation, "sat", ..], Some(_)) => Some(saturating(operation)),
         ([operation, ..], Some(bits)) => integer(operation, bits),
-        ([operation @ ("fptosi" | "fptoui"), "sat", ..], _) => Some(clamped(operation, function.content_type().result().bits()?)),
+        ([operation @ ("fptosi" | "fptoui"), "sat", ..], _) => {
+            Some(clamped(operation, function.content_type().result().bits()?))
+        }
         (["is", "fpclass", float], _) => Some(class_test(float.strip_prefix('f')?.parse().ok()?)),
         ([operation @ ("memset" | "memmove"), ..], _) => Some(byte_loop(operation, function)),
         ([operation, ..], _) => float(operation),
@@ -47,7 +55,8 @@ fn with_overflow(operation: &str, bits: u32) -> String {
             if opcode == "add" { "slt" } else { "sgt" }
         ),
         _ => {
-            let (extend, wide) = (if sign == "u" { "zext" } else { "sext" }, format!("i{}", 2 * bits));
+            let (extend, wide) =
+                (if sign == "u" { "zext" } else { "sext" }, format!("i{}", 2 * bits));
             format!(
                 "%x = {extend} $T %a to {wide}\n%y = {extend} $T %b to {wide}\n%exact = mul {wide} %x, %y
                 %kept = {extend} $T %result to {wide}\n%overflows = icmp ne {wide} %exact, %kept"
@@ -64,8 +73,10 @@ fn saturating(operation: &str) -> String {
     let limit = match operation {
         "uadd" => "%limit = add $T 0, -1",
         "usub" => "%limit = add $T 0, 0",
-        _ => "%most = lshr $T -1, 1\n%negative = icmp slt $T %a, 0\n%sign = sext i1 %negative to $T
-            %limit = xor $T %most, %sign",
+        _ => {
+            "%most = lshr $T -1, 1\n%negative = icmp slt $T %a, 0\n%sign = sext i1 %negative to $T
+            %limit = xor $T %most, %sign"
+        }
     };
     format!(
         "%both = call {{$T, i1}} @llvm.{operation}.with.overflow($T %a, $T %b)
@@ -149,7 +160,9 @@ fn count(operation: &str, bits: u32) -> String {
     }
     let rest = format!("i{}", bits - 64);
     let join = match operation {
-        "ctlz" => format!("%on = icmp eq {rest} %high, 0\n%value = select i1 %on, $T %sum, $T %above"),
+        "ctlz" => {
+            format!("%on = icmp eq {rest} %high, 0\n%value = select i1 %on, $T %sum, $T %above")
+        }
         "cttz" => "%on = icmp eq i64 %low, 0\n%value = select i1 %on, $T %sum, $T %below".into(),
         _ => "%value = or $T %sum, 0".into(),
     };
@@ -180,7 +193,13 @@ fn clamped(operation: &str, bits: u32) -> String {
 
 /// Numbers the classes as the intrinsic's mask does: two of NaN, then from minus to plus infinity.
 fn class_test(bits: u32) -> String {
-    let fraction = if bits == 64 { 52 } else if bits == 32 { 23 } else { 10 };
+    let fraction = if bits == 64 {
+        52
+    } else if bits == 32 {
+        23
+    } else {
+        10
+    };
     let (normal, infinite) = (1_u64 << fraction, (u64::MAX >> (65 - bits)) >> fraction << fraction);
     let (integer, quiet) = (format!("i{bits}"), infinite | normal >> 1);
     format!(
@@ -198,7 +217,10 @@ fn class_test(bits: u32) -> String {
 }
 
 fn float(operation: &str) -> Option<String> {
-    let (order, number) = (if operation.starts_with("min") { "olt" } else { "ogt" }, &operation[..operation.len().min(3)]);
+    let (order, number) = (
+        if operation.starts_with("min") { "olt" } else { "ogt" },
+        &operation[..operation.len().min(3)],
+    );
     Some(match operation {
         "minimumnum" | "maximumnum" => format!("%value = call $T @llvm.{number}num($T %a, $T %b)"),
         // Equal numbers may be zeros, which their signs put in order.
@@ -223,7 +245,9 @@ fn byte_loop(operation: &str, function: Value) -> String {
                 %backwards = icmp ugt i64 %to.address, %from.address\n%left = sub {length} %c, %next
                 %at = select i1 %backwards, {length} %left, {length} %done"
             ),
-            format!("%from = getelementptr i8, {source} %b, {length} %at\n%byte = load i8, {source} %from"),
+            format!(
+                "%from = getelementptr i8, {source} %b, {length} %at\n%byte = load i8, {source} %from"
+            ),
         ),
     };
     format!(

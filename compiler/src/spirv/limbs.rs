@@ -19,7 +19,11 @@ pub(super) struct Arithmetic<'m> {
 impl<'m> Arithmetic<'m> {
     pub fn before(module: &'m Module<'m>, instruction: Value) -> Self {
         let context = module.context;
-        Self { module, builder: Builder::before(context, instruction), limb: context.int(LIMB_BITS) }
+        Self {
+            module,
+            builder: Builder::before(context, instruction),
+            limb: context.int(LIMB_BITS),
+        }
     }
 
     fn with(&self, opcode: Opcode, value: Value, constant: i64) -> Value {
@@ -50,7 +54,8 @@ impl<'m> Arithmetic<'m> {
         let limb = |(&left, &right)| {
             let partial = builder.binary(opcode, left, right);
             let total = builder.binary(opcode, partial, carry);
-            let (first, second) = (builder.test(wraps, partial, left), builder.test(wraps, total, partial));
+            let (first, second) =
+                (builder.test(wraps, partial, left), builder.test(wraps, total, partial));
             carry = builder.resize(builder.binary(Opcode::Or, first, second), self.limb);
             total
         };
@@ -63,7 +68,9 @@ impl<'m> Arithmetic<'m> {
         mul_hi.add_attributes(&["memory", "nounwind", "willreturn"]);
         let mut total = vec![zero; count];
         for (i, &left) in left.iter().enumerate().filter(|(_, limb)| **limb != zero) {
-            for (j, &right) in right[..count - i].iter().enumerate().filter(|(_, limb)| **limb != zero) {
+            for (j, &right) in
+                right[..count - i].iter().enumerate().filter(|(_, limb)| **limb != zero)
+            {
                 let mut term = vec![zero; count + 1];
                 term[i + j] = self.builder.binary(Opcode::Mul, left, right);
                 term[i + j + 1] = self.builder.call(mul_hi, &[left, right]);
@@ -76,14 +83,16 @@ impl<'m> Arithmetic<'m> {
     /// Shifts left, or right with `fill` coming in at the top.
     pub fn shift(&self, limbs: &[Value], amount: Value, fill: Option<Value>) -> Limbs {
         let (builder, count) = (&self.builder, limbs.len());
-        let (toward, away) = if fill.is_some() { (Opcode::LShr, Opcode::Shl) } else { (Opcode::Shl, Opcode::LShr) };
+        let (toward, away) =
+            if fill.is_some() { (Opcode::LShr, Opcode::Shl) } else { (Opcode::Shl, Opcode::LShr) };
         let outside = fill.unwrap_or(self.limb.zero());
         // The limb from which bits come, `steps` limbs away.
         let source = |of: &[Value], at: usize, steps: usize| {
             let index = if fill.is_some() { Some(at + steps) } else { at.checked_sub(steps) };
             index.and_then(|index| of.get(index).copied()).unwrap_or(outside)
         };
-        let (whole, bits) = (self.with(Opcode::LShr, amount, 6), self.with(Opcode::And, amount, 63));
+        let (whole, bits) =
+            (self.with(Opcode::LShr, amount, 6), self.with(Opcode::And, amount, 63));
         let within = |at: usize| {
             // In two steps, since a shift by all 64 bits is undefined.
             let next = self.with(away, source(limbs, at, 1), 1);
@@ -93,7 +102,8 @@ impl<'m> Arithmetic<'m> {
         let shifted: Limbs = (0..count).map(within).collect();
         let across = |at: usize| {
             (1..count).fold(shifted[at], |fewer, steps| {
-                let chosen = builder.test(Predicate::Equal, whole, self.limb.constant(steps as i64));
+                let chosen =
+                    builder.test(Predicate::Equal, whole, self.limb.constant(steps as i64));
                 builder.select(chosen, source(&shifted, at, steps), fewer)
             })
         };
@@ -109,12 +119,21 @@ impl<'m> Arithmetic<'m> {
             Predicate::SignedAtMost => Predicate::AtMost,
             other => other,
         };
-        let [left, right] = sides.map(|side| if unsigned == predicate { side } else { self.signed(side, bits).0 });
+        let [left, right] =
+            sides.map(|side| if unsigned == predicate { side } else { self.signed(side, bits).0 });
         let test = |at: usize| {
-            self.builder.test(if at + 1 == left.len() { predicate } else { unsigned }, left[at], right[at])
+            self.builder.test(
+                if at + 1 == left.len() { predicate } else { unsigned },
+                left[at],
+                right[at],
+            )
         };
         (1..left.len()).fold(test(0), |below, at| {
-            self.builder.select(self.builder.test(Predicate::Equal, left[at], right[at]), below, test(at))
+            self.builder.select(
+                self.builder.test(Predicate::Equal, left[at], right[at]),
+                below,
+                test(at),
+            )
         })
     }
 }

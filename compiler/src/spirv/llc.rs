@@ -20,7 +20,8 @@ fn find() -> Result<PathBuf> {
     }
     let path = env::var_os("PATH").unwrap_or_default();
     let names = (OLDEST..OLDEST + 20).map(|version| format!("llc-{version}")).chain(["llc".into()]);
-    let mut files = names.flat_map(|name| env::split_paths(&path).map(move |folder| folder.join(&name)));
+    let mut files =
+        names.flat_map(|name| env::split_paths(&path).map(move |folder| folder.join(&name)));
     files.find(|file| file.is_file()).ok_or_else(|| advice("`llc` is not on the PATH"))
 }
 
@@ -48,7 +49,11 @@ pub(super) fn translate(ir: &str) -> Result<Vec<u8>> {
         let said = String::from_utf8_lossy(&output.stderr);
         let said = said.lines().find(|line| !line.starts_with("PLEASE")).unwrap_or_default();
         let problem = format!("`{}` failed ({}): {said}", llc.display(), output.status);
-        return Err(if said.contains("target") || said.contains("<stdin>:") { advice(&problem) } else { problem });
+        return Err(if said.contains("target") || said.contains("<stdin>:") {
+            advice(&problem)
+        } else {
+            problem
+        });
     }
     match undefined(&output.stdout).ok_or_else(|| advice("`llc` wrote no SPIR-V"))?.first() {
         Some(name) => Err(format!("it needs `{name}`, which SPIR-V for OpenCL lacks")),
@@ -61,7 +66,9 @@ pub(super) fn translate(ir: &str) -> Result<Vec<u8>> {
 fn renumber(ir: &str) -> String {
     let is_in_word = |c: char| c.is_ascii_alphanumeric() || "%@!$._-".contains(c);
     let mut out = String::with_capacity(2 * ir.len());
-    let kept = ir.split_inclusive('\n').filter(|line| !line.starts_with("target ") && !line.starts_with(';'));
+    let kept = ir
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with("target ") && !line.starts_with(';'));
     for (index, mut code) in kept.flat_map(|line| line.split_inclusive('"').enumerate()) {
         while index % 2 == 0 && !code.is_empty() {
             let len = code.find(|c| !is_in_word(c)).unwrap_or(code.len());
@@ -90,7 +97,8 @@ fn undefined(module: &[u8]) -> Option<Vec<String>> {
     while let Some(&first) = rest.first() {
         let instruction = rest.split_off(..(first as usize >> 16).max(1))?;
         if let (DECORATE, [_, _, LINKAGE, name @ .., IMPORT]) = (first & 0xffff, instruction) {
-            let bytes = name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+            let bytes =
+                name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
             names.push(String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned());
         }
     }

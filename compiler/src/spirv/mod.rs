@@ -44,7 +44,10 @@ fn compile(module: Module<'_>, kernel: &Kernel, target: Target, _: &Toolchain) -
     let function = kernel.enclose(&module, &entry.module(), &machine)?;
     module.run_passes("always-inline,globaldce", Some(&machine))?;
     entry.bind(&module, function);
-    module.run_passes("thinlto-pre-link<O3>,function(infer-address-spaces),globaldce", Some(&machine))?;
+    module.run_passes(
+        "thinlto-pre-link<O3>,function(infer-address-spaces),globaldce",
+        Some(&machine),
+    )?;
     plain::lower(&module, function, &machine)?;
     module.run_passes("strip", None)?;
     entry.name_mailboxes(function);

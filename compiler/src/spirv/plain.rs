@@ -1,11 +1,12 @@
 //! Lowers an optimised kernel to the plain IR that `llc` translates faithfully.
 
 use super::{cooperation, integers, intrinsics};
-use crate::{Result, ir};
 use crate::llvm::{Builder, Machine, Module, Opcode, Type, TypeKind, Value};
+use crate::{Result, ir};
 
 /// Turns division of more than 64 bits into loops, and reductions into shuffles.
-const EXPAND: &str = "require<libcall-lowering-info>,function(expand-ir-insts<O1>,expand-reductions)";
+const EXPAND: &str =
+    "require<libcall-lowering-info>,function(expand-ir-insts<O1>,expand-reductions)";
 /// None of these makes anything that was lowered again.
 const TIDY: &str = "function(instsimplify,early-cse,adce,unreachableblockelim),globaldce";
 
@@ -32,7 +33,8 @@ pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Re
 
 /// LLVM does not expand a wide division by a power of two, unless it cannot see that.
 fn hide_divisor(module: &Module<'_>, old: Value) {
-    let is_division = [Opcode::UDiv, Opcode::SDiv, Opcode::URem, Opcode::SRem].contains(&old.opcode());
+    let is_division =
+        [Opcode::UDiv, Opcode::SDiv, Opcode::URem, Opcode::SRem].contains(&old.opcode());
     if is_division && old.type_of().bits() > Some(64) && old.operand(1).as_constant().is_some() {
         old.set_operand(1, Builder::before(module.context, old).freeze(old.operand(1)));
     }
@@ -41,7 +43,9 @@ fn hide_divisor(module: &Module<'_>, old: Value) {
 /// Rewrites a `bitcast` to or from a vector lane by lane, which the scalarizer would not.
 fn open_vector_cast(module: &Module<'_>, cast: Value) {
     let is_vector = |of: Type| of.kind() == TypeKind::Vector;
-    if cast.opcode() != Opcode::BitCast || !(is_vector(cast.type_of()) || is_vector(cast.operand(0).type_of())) {
+    if cast.opcode() != Opcode::BitCast
+        || !(is_vector(cast.type_of()) || is_vector(cast.operand(0).type_of()))
+    {
         return;
     }
     let (context, from, to) = (module.context, cast.operand(0), cast.type_of());
@@ -50,7 +54,8 @@ fn open_vector_cast(module: &Module<'_>, cast: Value) {
     let (builder, whole) = (Builder::before(context, cast), context.int(width));
     let lanes = |of: Type| {
         let each = bits(of.element());
-        (0..of.lanes()).map(move |lane| (lane, context.int(each), whole.constant((lane * each).into())))
+        (0..of.lanes())
+            .map(move |lane| (lane, context.int(each), whole.constant((lane * each).into())))
     };
     let joined = if is_vector(from.type_of()) {
         lanes(from.type_of()).fold(whole.zero(), |below, (lane, integer, shift)| {
@@ -60,24 +65,29 @@ fn open_vector_cast(module: &Module<'_>, cast: Value) {
     } else {
         builder.bit_cast(from, whole)
     };
-    replace(cast, if is_vector(to) {
-        lanes(to).fold(to.zero(), |vector, (lane, integer, shift)| {
-            let part = builder.resize(builder.binary(Opcode::LShr, joined, shift), integer);
-            builder.with_lane(vector, lane, builder.bit_cast(part, to.element()))
-        })
-    } else {
-        builder.bit_cast(joined, to)
-    });
+    replace(
+        cast,
+        if is_vector(to) {
+            lanes(to).fold(to.zero(), |vector, (lane, integer, shift)| {
+                let part = builder.resize(builder.binary(Opcode::LShr, joined, shift), integer);
+                builder.with_lane(vector, lane, builder.bit_cast(part, to.element()))
+            })
+        } else {
+            builder.bit_cast(joined, to)
+        },
+    );
 }
 
 /// Makes a local or an address one of bytes, unless it is of a type that SPIR-V is sure to have.
 fn forget_type(module: &Module<'_>, old: Value) {
-    let is_plain = |of: Type| ["i8", "i16", "i32", "i64", "float", "double"].contains(&&*of.to_string());
+    let is_plain =
+        |of: Type| ["i8", "i16", "i32", "i64", "float", "double"].contains(&&*of.to_string());
     let new = match old.opcode() {
         Opcode::Gep if !is_plain(old.gep_type()) => ir::in_bytes(module, old),
         Opcode::Alloca if !is_plain(old.allocated_type()) => {
             let bytes = module.data_layout().stride(old.allocated_type()).max(1);
-            let new = Builder::before(module.context, old).alloca(module.context.int(8).array(bytes));
+            let new =
+                Builder::before(module.context, old).alloca(module.context.int(8).array(bytes));
             new.set_alignment(old.alignment());
             Some(new)
         }
@@ -90,7 +100,8 @@ fn forget_type(module: &Module<'_>, old: Value) {
 fn round_trip(cast: Value) -> Option<Value> {
     let source = |of: Value, opcode| (of.opcode() == opcode).then(|| of.operand(0));
     let pointer = source(cast.operand(0), Opcode::PtrToInt)?;
-    Some(source(pointer, Opcode::AddrSpaceCast).unwrap_or(pointer)).filter(|it| it.type_of() == cast.type_of())
+    Some(source(pointer, Opcode::AddrSpaceCast).unwrap_or(pointer))
+        .filter(|it| it.type_of() == cast.type_of())
 }
 
 pub(super) fn replace(old: Value, new: Value) {
@@ -100,7 +111,9 @@ pub(super) fn replace(old: Value, new: Value) {
 
 /// Replaces an instruction that SPIR-V lacks, or would say less about, with an equal one.
 fn simplify(module: &Module<'_>, old: Value) {
-    let binary = |opcode| Builder::before(module.context, old).binary(opcode, old.operand(0), old.operand(1));
+    let binary = |opcode| {
+        Builder::before(module.context, old).binary(opcode, old.operand(0), old.operand(1))
+    };
     let is_bool = old.type_of().bits() == Some(1);
     let new = match old.opcode() {
         Opcode::Freeze => match old.operand(0).as_constant() {

@@ -55,7 +55,8 @@ impl Image<'_> {
     #[inline(always)]
     pub fn sample(&self, sampler: Sampler, at: [f32; 2]) -> [f32; 4] {
         // OpenCL leaves the others undefined. From 2 to the 24th on, every `f32` is a whole number.
-        let tame = |it: f32| if it.is_finite() { it.clamp(-16_777_216.0, 16_777_216.0) } else { 0.0 };
+        let tame =
+            |it: f32| if it.is_finite() { it.clamp(-16_777_216.0, 16_777_216.0) } else { 0.0 };
         let ([x, y], mut texel) = ([tame(at[0]), tame(at[1])], [0.0; 4]);
         if is_gpu() {
             image_sample(self.0.handle.addr(), sampler.0, x, y, &mut texel);

@@ -43,9 +43,15 @@ impl Sampler {
 
     /// Samples on the CPU. `load` is asked only for texels within `size`.
     #[inline(always)]
-    pub(super) fn blend(self, size: [usize; 2], at: [f32; 2], load: impl Fn([usize; 2]) -> [f32; 4]) -> [f32; 4] {
+    pub(super) fn blend(
+        self,
+        size: [usize; 2],
+        at: [f32; 2],
+        load: impl Fn([usize; 2]) -> [f32; 4],
+    ) -> [f32; 4] {
         let (filter, edge) = Self::ALL[self.0 as usize % Self::ALL.len()];
-        let [([left, right], across), ([top, bottom], down)] = [0, 1].map(|axis| taps(filter, edge, size[axis], at[axis]));
+        let [([left, right], across), ([top, bottom], down)] =
+            [0, 1].map(|axis| taps(filter, edge, size[axis], at[axis]));
         if filter == Filter::Nearest {
             return load([left, top]);
         }

@@ -18,7 +18,10 @@ pub enum Format {
 /// # Safety
 ///
 /// The type is four channels of `FORMAT`, and nothing else.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a texel", label = "use `[f32; 4]` or `[u8; 4]`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a texel",
+    label = "use `[f32; 4]` or `[u8; 4]`"
+)]
 pub unsafe trait Texel: Plain + Copy + Default {
     /// How it is stored.
     #[doc(hidden)]
@@ -54,7 +57,10 @@ impl ImageShape {
     #[inline(always)]
     #[track_caller]
     pub(super) fn check(self, [x, y]: [usize; 2]) -> [u32; 2] {
-        assert!(x < self.width as usize && y < self.height as usize, "the texel is outside the image");
+        assert!(
+            x < self.width as usize && y < self.height as usize,
+            "the texel is outside the image"
+        );
         [x as u32, y as u32]
     }
 }
@@ -101,8 +107,11 @@ impl Texels {
             // SAFETY: the caller vouches for the texel, which has this format.
             unsafe {
                 match self.shape.format {
-                    Format::Floats => (*self.at::<AtomicU32>(at))[channel].store(value.to_bits(), Relaxed),
-                    Format::Bytes => (*self.at::<AtomicU8>(at))[channel].store((value * 255.0 + 0.5) as u8, Relaxed),
+                    Format::Floats => {
+                        (*self.at::<AtomicU32>(at))[channel].store(value.to_bits(), Relaxed)
+                    }
+                    Format::Bytes => (*self.at::<AtomicU8>(at))[channel]
+                        .store((value * 255.0 + 0.5) as u8, Relaxed),
                 }
             }
         }

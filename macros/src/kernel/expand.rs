@@ -46,8 +46,8 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         });
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
     } else {
-        let code = Instance { ty: &parse_quote!(#name), source, span: name.span(), assembly }
-            .code();
+        let code =
+            Instance { ty: &parse_quote!(#name), source, span: name.span(), assembly }.code();
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
     let (list, safety) = (embed::target_list(targets), safety(kernel));

@@ -91,7 +91,10 @@ impl<V: Vendor> Backend for Gpu<V> {
 
     fn allocate(&self, layout: Layout, place: Place) -> Result<NonNull<u8>> {
         if let Place::Image(_) = place {
-            return Err(Error::Device(format!("{} has no textures: only the CPU and OpenCL do", V::NAME)));
+            return Err(Error::Device(format!(
+                "{} has no textures: only the CPU and OpenCL do",
+                V::NAME
+            )));
         }
         if layout.align() > ALIGNMENT {
             return Err(Error::Device(format!(

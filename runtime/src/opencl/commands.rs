@@ -39,16 +39,26 @@ impl Backend for OpenCl {
                 layout.align()
             )));
         }
-        let (context, bytes, align, mut status) = (self.context()?, layout.size(), ALIGNMENT as u32, 0);
+        let (context, bytes, align, mut status) =
+            (self.context()?, layout.size(), ALIGNMENT as u32, 0);
         // SAFETY: the context is this device's.
         let memory = unsafe {
             match place {
-                Place::Device => (self.memory.allocate)(context, self.device.0, null(), bytes, align, &mut status),
+                Place::Device => (self.memory.allocate)(
+                    context,
+                    self.device.0,
+                    null(),
+                    bytes,
+                    align,
+                    &mut status,
+                ),
                 Place::Image(shape) => self.create_image(shape)?,
                 _ => (self.memory.allocate_host)(context, null(), bytes, align, &mut status),
             }
         };
-        NonNull::new(memory.cast()).ok_or(status).map_err(failed(format_args!("allocating {bytes} bytes")))
+        NonNull::new(memory.cast())
+            .ok_or(status)
+            .map_err(failed(format_args!("allocating {bytes} bytes")))
     }
 
     unsafe fn free(&self, memory: NonNull<u8>, _: Layout, place: Place) {
@@ -92,14 +102,32 @@ impl Backend for OpenCl {
                     // The caller may reuse ordinary memory as soon as this returns.
                     let blocks = u32::from(from.0 == Place::Paged || to.0 == Place::Paged);
                     let (to, from) = (to.1.cast(), from.1.cast());
-                    outcome((self.memory.copy)(stream, blocks, to, from, bytes, 0, null(), null_mut()))
-                        .map_err(failed("copying"))
+                    outcome((self.memory.copy)(
+                        stream,
+                        blocks,
+                        to,
+                        from,
+                        bytes,
+                        0,
+                        null(),
+                        null_mut(),
+                    ))
+                    .map_err(failed("copying"))
                 }
                 Command::Zero { at, bytes } => {
                     static ZERO: u8 = 0;
                     let zero = (&raw const ZERO).cast();
-                    outcome((self.memory.fill)(stream, at.cast(), zero, 1, bytes, 0, null(), null_mut()))
-                        .map_err(failed("zeroing"))
+                    outcome((self.memory.fill)(
+                        stream,
+                        at.cast(),
+                        zero,
+                        1,
+                        bytes,
+                        0,
+                        null(),
+                        null_mut(),
+                    ))
+                    .map_err(failed("zeroing"))
                 }
                 Command::WaitFor { event } => {
                     forget(queue::enqueue_barrier_with_wait_list(stream, 1, &event.0))
@@ -113,16 +141,24 @@ impl Backend for OpenCl {
     fn create_stream(&self) -> Result<Handle> {
         let timed = [queue::CL_QUEUE_PROPERTIES.into(), queue::CL_QUEUE_PROFILING_ENABLE, 0];
         // SAFETY: the context is this device's, and the list ends with zero.
-        unsafe { queue::create_command_queue_with_properties(self.context()?, self.device.0, timed.as_ptr()) }
-            .map(Handle)
-            .map_err(failed("creating a stream"))
+        unsafe {
+            queue::create_command_queue_with_properties(
+                self.context()?,
+                self.device.0,
+                timed.as_ptr(),
+            )
+        }
+        .map(Handle)
+        .map_err(failed("creating a stream"))
     }
 
     unsafe fn mark(&self, Handle(stream): Handle) -> Result<Handle> {
         // SAFETY: the caller vouches for the stream.
         let marker = unsafe { queue::enqueue_marker_with_wait_list(stream, 0, null()) };
         // Another queue, or a poll, would wait for ever on an event that was never sent.
-        marker.and_then(|event| queue::flush(stream).map(|()| Handle(event))).map_err(failed("recording an event"))
+        marker
+            .and_then(|event| queue::flush(stream).map(|()| Handle(event)))
+            .map_err(failed("recording an event"))
     }
 
     unsafe fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration> {
@@ -141,14 +177,22 @@ impl Backend for OpenCl {
     }
 
     unsafe fn wait(&self, object: Object, Handle(handle): Handle) -> Result<()> {
-        if object == Object::Event { event::wait_for_events(&[handle]) } else { queue::finish(handle) }
-            .map_err(failed("waiting for the device"))
+        if object == Object::Event {
+            event::wait_for_events(&[handle])
+        } else {
+            queue::finish(handle)
+        }
+        .map_err(failed("waiting for the device"))
     }
 
     unsafe fn destroy(&self, object: Object, Handle(handle): Handle) {
         // SAFETY: the caller vouches for the handle. If this fails, so will the next call.
         let _ = unsafe {
-            if object == Object::Event { event::release_event(handle) } else { queue::release_command_queue(handle) }
+            if object == Object::Event {
+                event::release_event(handle)
+            } else {
+                queue::release_command_queue(handle)
+            }
         };
     }
 }

@@ -1,6 +1,7 @@
 //! Compiles a kernel's SPIR-V, and launches it.
 
 use super::commands::forget;
+use super::images::Sampling;
 use super::unified::outcome;
 use super::{OpenCl, failed};
 use crate::Result;
@@ -10,15 +11,14 @@ use crate::order::{Mailbox, Topic, lock};
 use crate::record::KernelRecord;
 use cl3::types::cl_kernel;
 use cl3::{command_queue as queue, ext, kernel as cl, program};
-use kernarg_abi::intel::{Parameter, Parameters, PatchKind};
 use kernarg_abi::MAX_BLOCK_ALIGN;
+use kernarg_abi::intel::{Parameter, Parameters, PatchKind};
 use kernarg_device::Segment;
+use std::alloc::Layout;
 use std::ffi::{CString, c_void};
 use std::ptr::{self, null, null_mut};
-use std::sync::{Arc, Mutex};
 use std::sync::atomic::Ordering::Relaxed;
-use std::alloc::Layout;
-use super::images::Sampling;
+use std::sync::{Arc, Mutex};
 
 /// Starts the name of each parameter that takes a mailbox.
 const REPORTS: &str = "kernarg.";
@@ -45,19 +45,30 @@ unsafe fn set<T>(kernel: cl_kernel, index: u32, value: T) -> Result<(), i32> {
 
 impl OpenCl {
     fn spare(&self) -> Result<Handle> {
-        let allocate = || Ok(Handle(self.allocate(Layout::new::<u8>(), Place::Device)?.as_ptr().cast()));
+        let allocate =
+            || Ok(Handle(self.allocate(Layout::new::<u8>(), Place::Device)?.as_ptr().cast()));
         self.spare.get_or_init(allocate).clone()
     }
 
     fn compile(&self, kernel: &KernelRecord, object: &[u8]) -> Result<Handle> {
         let doing = "compiling its SPIR-V";
-        let new = program::create_program_with_il(self.context()?, object).map_err(failed(doing))?;
-        let options = if self.rounds_correctly { c"-cl-fp32-correctly-rounded-divide-sqrt" } else { c"" };
-        let Err(code) = program::build_program(new, &[self.device.0], options, None, null_mut()) else { return Ok(Handle(new)) };
-        let log = program::get_program_build_info(new, self.device.0, program::CL_PROGRAM_BUILD_LOG);
+        let new =
+            program::create_program_with_il(self.context()?, object).map_err(failed(doing))?;
+        let options =
+            if self.rounds_correctly { c"-cl-fp32-correctly-rounded-divide-sqrt" } else { c"" };
+        let Err(code) = program::build_program(new, &[self.device.0], options, None, null_mut())
+        else {
+            return Ok(Handle(new));
+        };
+        let log =
+            program::get_program_build_info(new, self.device.0, program::CL_PROGRAM_BUILD_LOG);
         // SAFETY: nothing else has it.
         let _ = unsafe { program::release_program(new) };
-        Err(kernel.refuse(format!("{}\n{}", failed(doing)(code), log.map(String::from).unwrap_or_default().trim())))
+        Err(kernel.refuse(format!(
+            "{}\n{}",
+            failed(doing)(code),
+            log.map(String::from).unwrap_or_default().trim()
+        )))
     }
 
     /// The program that every copy of a kernel shares.
@@ -73,7 +84,11 @@ impl Function {
         let topics: Vec<_> = Topic::of(REPORTS, object).map(|(topic, _)| topic).collect();
         // A program's globals count the lines of one mailbox.
         let prints = topics.iter().any(|topic| matches!(topic, Topic::Print));
-        let program = if prints { device.compile(kernel, object) } else { device.shared_program(kernel, object) }?;
+        let program = if prints {
+            device.compile(kernel, object)
+        } else {
+            device.shared_program(kernel, object)
+        }?;
         let doing = format!("loading `{}`", kernel.layout.signature.name);
         let symbol = CString::new(built.symbol).unwrap_or_default();
         let raw = cl::create_kernel(program.0, &symbol).map_err(failed(&doing))?;
@@ -83,11 +98,13 @@ impl Function {
             ext::CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
         ] {
             // SAFETY: the kernel is new, and the setting is a 32-bit boolean.
-            unsafe { cl::set_kernel_exec_info(raw, memory, 4, ptr::from_ref(&1_u32).cast()) }.map_err(failed(&doing))?;
+            unsafe { cl::set_kernel_exec_info(raw, memory, 4, ptr::from_ref(&1_u32).cast()) }
+                .map_err(failed(&doing))?;
         }
         let parameters: Vec<_> = Parameters::of(kernel.layout).iter().collect();
         let has_images = parameters.iter().any(|parameter| parameter.kind >= PatchKind::Image);
-        let (sampling, spare) = (has_images.then(|| device.sampling()).transpose()?, device.spare()?);
+        let (sampling, spare) =
+            (has_images.then(|| device.sampling()).transpose()?, device.spare()?);
         let mailboxes = topics.into_iter().zip(parameters.len() as u32..).map(|(topic, index)| {
             let memory = device.allocate(topic.layout(), Place::Pinned)?;
             // SAFETY: an address for each topic comes last. It is never freed.
@@ -97,7 +114,8 @@ impl Function {
             }
         });
         let mailboxes = mailboxes.collect::<Result<_>>()?;
-        let function = Box::new(Self { kernel: Mutex::new(Handle(raw)), parameters, sampling, spare });
+        let function =
+            Box::new(Self { kernel: Mutex::new(Handle(raw)), parameters, sampling, spare });
         Ok(Loaded { function: Handle(Box::into_raw(function).cast()), mailboxes })
     }
 
@@ -113,14 +131,23 @@ impl Function {
         geometry: &Geometry,
     ) -> Result<()> {
         let raw = lock(&self.kernel);
-        let size: [usize; 3] = std::array::from_fn(|axis| geometry.count[axis] * geometry.workgroup[axis]);
+        let size: [usize; 3] =
+            std::array::from_fn(|axis| geometry.count[axis] * geometry.workgroup[axis]);
         // SAFETY: the parameters lie within the segment, and the lock keeps other threads away.
         let queued = unsafe {
-            self.set_arguments(device, raw.0, segment, geometry.memory)
-                .and_then(|()| {
-                    let (size, workgroup) = (size.as_ptr(), geometry.workgroup.as_ptr());
-                    forget(queue::enqueue_nd_range_kernel(stream.0, raw.0, 3, null(), size, workgroup, 0, null()))
-                })
+            self.set_arguments(device, raw.0, segment, geometry.memory).and_then(|()| {
+                let (size, workgroup) = (size.as_ptr(), geometry.workgroup.as_ptr());
+                forget(queue::enqueue_nd_range_kernel(
+                    stream.0,
+                    raw.0,
+                    3,
+                    null(),
+                    size,
+                    workgroup,
+                    0,
+                    null(),
+                ))
+            })
         };
         // A driver may hold a command back until the queue is flushed.
         queued.and_then(|()| queue::flush(stream.0)).map_err(|code| {
@@ -131,7 +158,8 @@ impl Function {
                 (bytes, device.max_parameters, "bytes of arguments"),
             ];
             match limits.into_iter().find(|(needed, limit, _)| needed > limit) {
-                Some((needed, limit, what)) => kernel.refuse(format!("it needs {needed} {what}, and {} has {limit}", info.name)),
+                Some((needed, limit, what)) => kernel
+                    .refuse(format!("it needs {needed} {what}, and {} has {limit}", info.name)),
                 None => failed(format_args!("launching `{}`", kernel.layout.signature.name))(code),
             }
         })
@@ -140,7 +168,13 @@ impl Function {
     /// # Safety
     ///
     /// The segment is the kernel's, and no other thread uses that.
-    unsafe fn set_arguments(&self, device: &OpenCl, kernel: cl_kernel, segment: &Segment, memory: usize) -> Result<(), i32> {
+    unsafe fn set_arguments(
+        &self,
+        device: &OpenCl,
+        kernel: cl_kernel,
+        segment: &Segment,
+        memory: usize,
+    ) -> Result<(), i32> {
         // SAFETY: each parameter lies within the segment, and has the type that its kind says.
         unsafe {
             for (&Parameter { kind, source }, index) in self.parameters.iter().zip(0..) {
@@ -153,11 +187,19 @@ impl Function {
                         let address = if is_dangling { self.spare.0 } else { handle() };
                         outcome((device.memory.set_pointer)(kernel, index, address))
                     }
-                    (PatchKind::Sampler, Some(it)) => set(kernel, index, it.samplers[handle().addr()]),
-                    (PatchKind::Image | PatchKind::OutputImage, Some(it)) if handle().is_null() => set(kernel, index, it.blank),
-                    (PatchKind::DispatchId, _) => set(kernel, index, device.dispatches.fetch_add(1, Relaxed)),
+                    (PatchKind::Sampler, Some(it)) => {
+                        set(kernel, index, it.samplers[handle().addr()])
+                    }
+                    (PatchKind::Image | PatchKind::OutputImage, Some(it)) if handle().is_null() => {
+                        set(kernel, index, it.blank)
+                    }
+                    (PatchKind::DispatchId, _) => {
+                        set(kernel, index, device.dispatches.fetch_add(1, Relaxed))
+                    }
                     // The kernel aligns the memory itself.
-                    (PatchKind::WorkgroupMemory, _) => cl::set_kernel_arg(kernel, index, memory + MAX_BLOCK_ALIGN, null()),
+                    (PatchKind::WorkgroupMemory, _) => {
+                        cl::set_kernel_arg(kernel, index, memory + MAX_BLOCK_ALIGN, null())
+                    }
                     (PatchKind::Dword, _) => set(kernel, index, *bytes.cast::<u32>()),
                     _ => set(kernel, index, handle()),
                 }?;

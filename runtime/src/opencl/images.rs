@@ -20,9 +20,16 @@ pub(super) struct Sampling {
 }
 
 impl OpenCl {
-    pub(super) fn create_image(&self, ImageShape { width, height, format }: ImageShape) -> Result<cl_mem> {
-        let channel = if format == Format::Floats { memory::CL_FLOAT } else { memory::CL_UNORM_INT8 };
-        let format = ext::cl_image_format { image_channel_order: memory::CL_RGBA, image_channel_data_type: channel };
+    pub(super) fn create_image(
+        &self,
+        ImageShape { width, height, format }: ImageShape,
+    ) -> Result<cl_mem> {
+        let channel =
+            if format == Format::Floats { memory::CL_FLOAT } else { memory::CL_UNORM_INT8 };
+        let format = ext::cl_image_format {
+            image_channel_order: memory::CL_RGBA,
+            image_channel_data_type: channel,
+        };
         // SAFETY: zero is right for the rest of the description, and the context is this device's.
         unsafe {
             let description = ext::cl_image_desc {
@@ -31,7 +38,13 @@ impl OpenCl {
                 image_height: height as usize,
                 ..std::mem::zeroed()
             };
-            memory::create_image(self.context()?, memory::CL_MEM_READ_WRITE, &format, &description, null_mut())
+            memory::create_image(
+                self.context()?,
+                memory::CL_MEM_READ_WRITE,
+                &format,
+                &description,
+                null_mut(),
+            )
         }
         .map_err(failed(format_args!("creating a texture of {width} by {height}")))
     }
@@ -40,11 +53,21 @@ impl OpenCl {
         let create = || {
             let mut samplers = [Handle::default(); _];
             for (new, (filter, edge)) in samplers.iter_mut().zip(Sampler::ALL) {
-                let filter = if filter == Filter::Linear { ext::CL_FILTER_LINEAR } else { ext::CL_FILTER_NEAREST };
-                let edge = if edge == Edge::Repeat { ext::CL_ADDRESS_REPEAT } else { ext::CL_ADDRESS_CLAMP_TO_EDGE };
-                new.0 = sampler::create_sampler(self.context()?, CL_TRUE, edge, filter).map_err(failed("creating a sampler"))?;
+                let filter = if filter == Filter::Linear {
+                    ext::CL_FILTER_LINEAR
+                } else {
+                    ext::CL_FILTER_NEAREST
+                };
+                let edge = if edge == Edge::Repeat {
+                    ext::CL_ADDRESS_REPEAT
+                } else {
+                    ext::CL_ADDRESS_CLAMP_TO_EDGE
+                };
+                new.0 = sampler::create_sampler(self.context()?, CL_TRUE, edge, filter)
+                    .map_err(failed("creating a sampler"))?;
             }
-            let blank = self.create_image(ImageShape { width: 1, height: 1, format: Format::Bytes })?;
+            let blank =
+                self.create_image(ImageShape { width: 1, height: 1, format: Format::Bytes })?;
             Ok(Sampling { samplers, blank: Handle(blank) })
         };
         self.sampling.get_or_init(create).clone()
@@ -56,11 +79,19 @@ impl OpenCl {
 /// # Safety
 ///
 /// The stream and the image are one device's, and `rows` has room for the image's texels.
-pub(super) unsafe fn copy(stream: Handle, (image, shape): (*const u8, ImageShape), access: Access, rows: *const u8) -> Result<()> {
+pub(super) unsafe fn copy(
+    stream: Handle,
+    (image, shape): (*const u8, ImageShape),
+    access: Access,
+    rows: *const u8,
+) -> Result<()> {
     let copy = if access == Access::Read { enqueue_read_image } else { enqueue_write_image };
-    let ([width, height], image, rows) = (shape.size(), image.cast_mut().cast(), rows.cast_mut().cast());
+    let ([width, height], image, rows) =
+        (shape.size(), image.cast_mut().cast(), rows.cast_mut().cast());
     let (origin, region) = ([0; 3], [width, height, 1]);
     // SAFETY: the caller vouches for all of it.
-    forget(unsafe { copy(stream.0, image, CL_BLOCKING, origin.as_ptr(), region.as_ptr(), 0, 0, rows, 0, null()) })
-        .map_err(failed("copying a texture"))
+    forget(unsafe {
+        copy(stream.0, image, CL_BLOCKING, origin.as_ptr(), region.as_ptr(), 0, 0, rows, 0, null())
+    })
+    .map_err(failed("copying a texture"))
 }

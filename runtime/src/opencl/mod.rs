@@ -55,7 +55,8 @@ pub(crate) fn devices() -> Found {
     let (mut usable, mut lacks) = (Vec::new(), Vec::new());
     // A loader without platforms, and a platform without devices, each answer with an error.
     for platform in cl3::platform::get_platform_ids().unwrap_or_default() {
-        for device in query::get_device_ids(platform, query::CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+        for device in query::get_device_ids(platform, query::CL_DEVICE_TYPE_ALL).unwrap_or_default()
+        {
             match OpenCl::new(Handle(platform), Handle(device)) {
                 Ok(device) => usable.push(device),
                 Err(lack) => lacks.push(lack),
@@ -63,7 +64,11 @@ pub(crate) fn devices() -> Found {
         }
     }
     if usable.is_empty() {
-        let why = if lacks.is_empty() { "no OpenCL driver has a device".into() } else { lacks.join("; ") };
+        let why = if lacks.is_empty() {
+            "no OpenCL driver has a device".into()
+        } else {
+            lacks.join("; ")
+        };
         return Err(absent(why));
     }
     usable.sort_by_key(|device| !device.info.is_gpu);
@@ -107,7 +112,8 @@ impl OpenCl {
         let memory = Unified::of(platform).filter(|_| is_unified);
         let memory = memory.ok_or_else(|| format!("{name} lacks {}", unified::EXTENSION))?;
         let widths = facts.sizes(cl3::ext::CL_DEVICE_SUB_GROUP_SIZES_INTEL);
-        let runs = |target: &Target| *target == Target::Spirv || widths.contains(&target.chip().wave_size);
+        let runs =
+            |target: &Target| *target == Target::Spirv || widths.contains(&target.chip().wave_size);
         let is_gpu = facts.number(query::CL_DEVICE_TYPE) & query::CL_DEVICE_TYPE_GPU != 0;
         let mut targets: Vec<_> = Target::SPIRV.iter().copied().filter(runs).collect();
         // Intel's targets have waves, which a GPU runs better and a CPU worse.
@@ -122,7 +128,8 @@ impl OpenCl {
             compute_units: facts.number(query::CL_DEVICE_MAX_COMPUTE_UNITS) as usize,
             wave_size: targets[0].chip().wave_size,
             targets,
-            max_workgroup: MAX_WORKGROUP.min(facts.number(query::CL_DEVICE_MAX_WORK_GROUP_SIZE) as usize),
+            max_workgroup: MAX_WORKGROUP
+                .min(facts.number(query::CL_DEVICE_MAX_WORK_GROUP_SIZE) as usize),
             max_workgroup_memory: facts.number(query::CL_DEVICE_LOCAL_MEM_SIZE) as usize,
         };
         let floats = facts.number(query::CL_DEVICE_SINGLE_FP_CONFIG);
@@ -142,7 +149,12 @@ impl OpenCl {
 
     fn context(&self) -> Result<cl_context> {
         let start = || {
-            let context = cl3::context::create_context(&[self.device.0], std::ptr::null(), None, std::ptr::null_mut());
+            let context = cl3::context::create_context(
+                &[self.device.0],
+                std::ptr::null(),
+                None,
+                std::ptr::null_mut(),
+            );
             context.map(Handle).map_err(failed("starting the device"))
         };
         Ok(self.context.get_or_init(start).clone()?.0)

@@ -46,7 +46,10 @@ functions! {
 }
 
 fn find(platform: Handle, name: &CStr) -> Option<*mut c_void> {
-    cl3::load_library().as_ref().ok()?.clGetExtensionFunctionAddressForPlatform(platform.0, name.as_ptr())
+    cl3::load_library()
+        .as_ref()
+        .ok()?
+        .clGetExtensionFunctionAddressForPlatform(platform.0, name.as_ptr())
 }
 
 /// The status of one of these functions, as the binding gives that of the others.

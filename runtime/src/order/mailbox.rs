@@ -26,7 +26,9 @@ impl Topic {
     /// would leave an error for the thread's other libraries to find.
     pub fn of(prefix: &str, object: &[u8]) -> impl Iterator<Item = (Self, String)> {
         let named = Self::ALL.map(|topic| (topic, [prefix, topic.name()].concat()));
-        named.into_iter().filter(|(_, name)| object.windows(name.len()).any(|at| at == name.as_bytes()))
+        named
+            .into_iter()
+            .filter(|(_, name)| object.windows(name.len()).any(|at| at == name.as_bytes()))
     }
 
     pub fn layout(self) -> Layout {
