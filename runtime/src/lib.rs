@@ -96,3 +96,15 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/arguments.md")]
 struct ArgumentsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+struct KernelsPage;
+
+#[cfg(all(doctest, feature = "barriers"))]
+#[doc = include_str!("../../docs/porting.md")]
+struct PortingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

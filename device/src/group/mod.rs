@@ -34,7 +34,7 @@ pub struct Group<'a> {
     origin: [usize; 3],
     height: usize,
     fault: *const Cell<[usize; 3]>,
-    launch: PhantomData<Cell<&'a ()>>,
+    launch: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
 impl Sealed for Group<'_> {}

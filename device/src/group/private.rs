@@ -2,7 +2,7 @@
 
 use super::{At, Form, Group, View};
 use crate::hook;
-use core::cell::{Cell, UnsafeCell};
+use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use kernarg_abi::MAX_WORKGROUP;
@@ -15,13 +15,13 @@ use kernarg_abi::MAX_WORKGROUP;
 pub struct Private<'a, T> {
     values: UnsafeCell<[MaybeUninit<T>; MAX_WORKGROUP]>,
     /// Ties it to a workgroup of the size that it was filled for.
-    group: PhantomData<Cell<&'a ()>>,
+    group: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
 impl<'a> Group<'a> {
     /// Gives each work-item a copy of `value`.
     #[inline(always)]
-    pub fn private<T: Copy + Send + Sync>(&self, value: T) -> Private<'a, T> {
+    pub fn private<T: Copy + Send>(&self, value: T) -> Private<'a, T> {
         let private = Private {
             values: UnsafeCell::new([const { MaybeUninit::<T>::uninit() }; MAX_WORKGROUP]),
             group: PhantomData,

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(barriers)]
+fn blocks(_group: Group) {}
+
+fn main() {}
