@@ -1,7 +1,10 @@
 //! Work-items cooperate and write safely, on the device that `KERNARG_DEVICE` names.
 
+mod benchmarked;
 mod collectives;
 mod faults;
+#[path = "../../benches/kernels/mod.rs"]
+mod kernels;
 mod machine_code;
 mod outputs;
 mod phases;
