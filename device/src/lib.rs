@@ -11,6 +11,7 @@ mod device_slice;
 pub mod gpu;
 mod group;
 mod kernel;
+pub mod math;
 mod output;
 mod packer;
 pub mod print;
@@ -47,6 +48,7 @@ pub mod api {
     pub use crate::atomic::Atomic;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
     pub use crate::group::{At, Atomics, Private, View};
+    pub use crate::math;
     pub use crate::output::{ChunksMut, Elements, MatrixMut, UniqueScatter};
     pub use crate::prelude::*;
 }

@@ -30,6 +30,12 @@ fn guards(module: &Module<'_>) -> Vec<Value> {
     module.functions().filter(|&function| rust_name(function).starts_with(GUARD)).collect()
 }
 
+/// Detection of the host's features does so, and has to fold.
+fn reads_constant(atomic: Value) -> bool {
+    atomic.opcode() == Opcode::Load
+        && origins(atomic.operand(0)).iter().all(|origin| matches!(origin, Origin::Constant))
+}
+
 impl Phases {
     /// Keeps the guards from being inlined, so that all that they call is inlined into them.
     pub fn hold(module: &Module<'_>, cooperative: bool) -> Self {
@@ -56,7 +62,7 @@ impl Phases {
             // This also stops an atomic on a local from becoming plain arithmetic.
             guard
                 .instructions()
-                .filter(|it| it.is_atomic_access())
+                .filter(|it| it.is_atomic_access() && !reads_constant(*it))
                 .for_each(|it| it.set_volatile(true));
             guard.add_attributes(&["alwaysinline"]);
         }
