@@ -27,6 +27,12 @@ impl Value {
         call!(LLVMGetIncomingBlock(self => Value, index => u32) -> Block)
     }
 
+    /// Whether an atomic orders no other access.
+    pub fn is_relaxed(self) -> bool {
+        const MONOTONIC: u32 = 2;
+        call!(LLVMGetOrdering(self => Value) -> u32) <= MONOTONIC
+    }
+
     /// Whether the operands of an `or` have no bit in common.
     pub fn is_disjoint(self) -> bool {
         call!(LLVMGetIsDisjoint(self => Value) -> Bool).get()

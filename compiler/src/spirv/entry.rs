@@ -21,13 +21,21 @@ pub(super) struct Entry<'k> {
     parameters: Vec<Parameter>,
     reports: String,
     item_scratch: usize,
+    opening: &'static str,
 }
 
 impl<'k> Entry<'k> {
     pub fn new(body: &Module<'_>, kernel: &'k Kernel, target: Target) -> Self {
         let item_scratch = cooperation::item_scratch_bytes(body, &kernel.frame);
         let parameters = kernel.parameters.iter().collect();
-        Self { kernel, target, parameters, reports: ir::reports(kernel, REPORTS), item_scratch }
+        Self {
+            kernel,
+            target,
+            parameters,
+            reports: ir::reports(kernel, REPORTS),
+            item_scratch,
+            opening: cooperation::opening(body, target),
+        }
     }
 
     pub fn module(&self) -> String {
@@ -164,11 +172,13 @@ impl<'k> Entry<'k> {
 define spir_kernel void @"{symbol}"({params}) convergent nounwind "no-builtins" {required} {{
   %segment = alloca [{bytes} x i8], align 16, addrspace(5)
 {stores}  %generic = addrspacecast ptr addrspace(5) %segment to ptr
+  {opening}
   call void @{BODY}(ptr %generic, ptr null)
   ret void
 }}
 "#,
             symbol = self.kernel.symbol,
+            opening = self.opening,
             params = params.join(", "),
             bytes = self.kernel.frame.end.0.max(1),
         )

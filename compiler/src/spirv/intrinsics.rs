@@ -39,6 +39,7 @@ fn steps(name: &str, function: Value) -> Option<String> {
         }
         (["is", "fpclass", float], _) => Some(class_test(float.strip_prefix('f')?.parse().ok()?)),
         ([operation @ ("memset" | "memmove"), ..], _) => Some(byte_loop(operation, function)),
+        ([operation, "f16"], _) => Some(promoted(operation, function.param_count())),
         ([operation, ..], _) => float(operation),
         _ => None,
     }
@@ -213,6 +214,18 @@ fn class_test(bits: u32) -> String {
         %class = select i1 %is.nan, i32 %nan, i32 %number\n%bit = shl i32 1, %class
         %asked = and i32 %bit, %b\n%value = icmp ne i32 %asked, 0",
         u64::MAX >> (65 - bits)
+    )
+}
+
+/// PoCL can convert an `f16`, and has no functions of one.
+fn promoted(operation: &str, params: u32) -> String {
+    let names = ('a'..).take(params as usize);
+    let widen: String =
+        names.clone().map(|name| format!("%{name}.wide = fpext half %{name} to float\n")).collect();
+    let args: Vec<_> = names.map(|name| format!("float %{name}.wide")).collect();
+    format!(
+        "{widen}%wide = call float @llvm.{operation}({})\n%value = fptrunc float %wide to half",
+        args.join(", ")
     )
 }
 

@@ -27,7 +27,9 @@ pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Re
     integers::narrow(module, kernel)?;
     run(TIDY)?;
     kernel.instructions().for_each(|instruction| simplify(module, instruction));
-    kernel.instructions().for_each(|instruction| cooperation::keep_atomic(module, instruction));
+    kernel
+        .instructions()
+        .try_for_each(|instruction| cooperation::keep_atomic(module, instruction))?;
     run("function(adce),globaldce")
 }
 
@@ -124,6 +126,14 @@ fn simplify(module: &Module<'_>, old: Value) {
         Opcode::Mul if is_bool => binary(Opcode::And),
         // The driver's compiler follows an index through `add`, and is not told of `disjoint`.
         Opcode::Or if !is_bool && old.is_disjoint() => binary(Opcode::Add),
+        // `llc` takes a true `i1` for 1, also where it is signed, and cannot order two.
+        Opcode::SiToFp | Opcode::ICmp if old.operand(0).type_of().bits() == Some(1) => {
+            let builder = Builder::before(module.context, old);
+            for (operand, index) in old.operands().zip(0..) {
+                old.set_operand(index, builder.sign_extend(operand, module.context.int(32)));
+            }
+            return;
+        }
         Opcode::IntToPtr if let Some(pointer) = round_trip(old) => pointer,
         _ => return,
     };

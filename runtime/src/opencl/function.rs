@@ -22,6 +22,8 @@ use std::sync::{Arc, Mutex};
 
 /// Starts the name of each parameter that takes a mailbox.
 const REPORTS: &str = "kernarg.";
+/// How much of a failed build's log an error holds.
+const LOG_LINES: usize = 8;
 /// Nothing is allocated in the first page of addresses.
 const PAGE_BYTES: usize = 4096;
 
@@ -62,12 +64,15 @@ impl OpenCl {
         };
         let log =
             program::get_program_build_info(new, self.device.0, program::CL_PROGRAM_BUILD_LOG);
+        let log = log.map(String::from).unwrap_or_default();
+        // PoCL adds pages of its optimiser's remarks.
+        let lines = log.trim().lines().take(LOG_LINES);
         // SAFETY: nothing else has it.
         let _ = unsafe { program::release_program(new) };
         Err(kernel.refuse(format!(
             "{}\n{}",
             failed(doing)(code),
-            log.map(String::from).unwrap_or_default().trim()
+            lines.collect::<Vec<_>>().join("\n")
         )))
     }
 

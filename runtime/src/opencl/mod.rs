@@ -111,9 +111,12 @@ impl OpenCl {
         let is_unified = facts.text(query::CL_DEVICE_EXTENSIONS).contains(unified::EXTENSION);
         let memory = Unified::of(platform).filter(|_| is_unified);
         let memory = memory.ok_or_else(|| format!("{name} lacks {}", unified::EXTENSION))?;
+        // PoCL claims every width, and needs the ways round its faults that only `spirv` has.
+        let is_pocl = facts.text(query::CL_DEVICE_VERSION).contains("PoCL");
         let widths = facts.sizes(cl3::ext::CL_DEVICE_SUB_GROUP_SIZES_INTEL);
-        let runs =
-            |target: &Target| *target == Target::Spirv || widths.contains(&target.chip().wave_size);
+        let runs = |&target: &Target| {
+            target == Target::Spirv || !is_pocl && widths.contains(&target.chip().wave_size)
+        };
         let is_gpu = facts.number(query::CL_DEVICE_TYPE) & query::CL_DEVICE_TYPE_GPU != 0;
         let mut targets: Vec<_> = Target::SPIRV.iter().copied().filter(runs).collect();
         // Intel's targets have waves, which a GPU runs better and a CPU worse.
