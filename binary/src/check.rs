@@ -19,15 +19,15 @@ pub struct Declared<'a> {
 /// A declaration that is not the kernel's. It displays the two side by side.
 #[derive(Debug, thiserror::Error)]
 pub struct Mismatch {
-    kernel: String,
-    rows: Vec<Row>,
+    pub(crate) kernel: String,
+    pub(crate) rows: Vec<Row>,
 }
 
 #[derive(Debug)]
-struct Row {
-    declared: String,
-    found: String,
-    agrees: bool,
+pub(crate) struct Row {
+    pub declared: String,
+    pub found: String,
+    pub agrees: bool,
 }
 
 type Pair<'a> = (Option<&'a Declared<'a>>, Option<&'a Argument>);

@@ -1,7 +1,7 @@
 //! Compressed offload bundles, versions 1 to 3.
 
 use crate::Error;
-use crate::bundle::{COMPRESSED, Fields};
+use crate::offload::{COMPRESSED, Fields};
 use crate::error::{ensure, part};
 use flate2::bufread::ZlibDecoder;
 use md5::{Digest, Md5};

@@ -12,10 +12,10 @@ pub enum Error {
     #[error("the file is empty")]
     Empty,
     /// The file is of some other kind.
-    #[error("not a code object, an offload bundle, a HIP program or PTX")]
+    #[error("not a code object, a bundle, a program, a library or PTX")]
     Unrelated,
-    /// It is a program, library or bundle with nothing for an AMD GPU.
-    #[error("it holds no AMD GPU code")]
+    /// It is a program, library or bundle with nothing in it that can be read.
+    #[error("it holds no kernel of kernarg and no AMD GPU code")]
     NoGpuCode,
     /// The file ends inside the named part.
     #[error("cut off: it ends before the end of {}", printable(.0))]

@@ -1,12 +1,13 @@
 //! Reads GPU code objects.
 //!
-//! [`read`] takes an AMD code object, an offload bundle, a HIP program or library, or PTX text. It
-//! trusts no size, offset or name in them, so it also serves to keep a cut-off or corrupt file away
+//! [`read`] takes an AMD code object, an offload bundle, PTX text, a kernel [`bundle`], or a
+//! program or library that was built with HIP or with this project.
+//! It trusts no size, offset or name in them, so it also serves to keep a cut-off or corrupt file away
 //! from a driver. [`Object::check`] then compares a declared signature with a kernel's arguments.
 #![forbid(unsafe_code)]
 
 mod amd;
-mod bundle;
+pub mod bundle;
 mod check;
 mod chip;
 pub mod code;
@@ -15,12 +16,14 @@ mod compressed;
 mod descriptor;
 mod elf;
 mod error;
+mod host;
 mod metadata;
 mod model;
+mod offload;
 mod ptx;
 mod text;
 
-pub use bundle::expansion_limit;
+pub use offload::expansion_limit;
 pub use check::{Declared, Mismatch};
 pub use descriptor::Descriptor;
 pub use error::Error;
@@ -36,9 +39,13 @@ pub fn read(file: &[u8]) -> Result<Vec<Object<'_>>, Error> {
         if elf.is_amd_gpu() {
             return Ok(vec![amd::read(&elf)?]);
         }
-        bundle::read(elf.section(".hip_fatbin").ok_or(Error::NoGpuCode)?, file.len())
+        host::read_elf(&elf)
+    } else if file.starts_with(host::ARCHIVE_MAGIC) {
+        host::read_archive(file)
     } else if bundle::is_bundle(file) {
-        bundle::read(file, file.len())
+        bundle::Contents::decode(file)?.objects()
+    } else if offload::is_bundle(file) {
+        offload::read(file, file.len())
     } else {
         Ok(vec![ptx::read(file)?])
     }

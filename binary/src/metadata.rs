@@ -137,7 +137,7 @@ impl KernelEntry {
             name,
             kernarg_size: size as usize,
             kernarg_align: align as usize,
-            arguments,
+            arguments: arguments.into(),
             // Zeros are the format's way to require nothing.
             required_workgroup: self.required_workgroup.filter(|size| !size.contains(&0)),
             max_workgroup: Some(self.max_workgroup),

@@ -1,10 +1,11 @@
 //! What a file says about its kernels, whatever its format.
 
 use crate::{Descriptor, Error};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The code for one target, as a driver loads it.
 #[derive(Clone, Debug)]
@@ -46,6 +47,8 @@ pub enum Format {
     Amd(u32),
     /// PTX of this major and minor version.
     Ptx(u32, u32),
+    /// SPIR-V of this major and minor version.
+    Spirv(u32, u32),
 }
 
 impl fmt::Display for Format {
@@ -53,6 +56,7 @@ impl fmt::Display for Format {
         match self {
             Self::Amd(version) => write!(f, "code object v{version}"),
             Self::Ptx(major, minor) => write!(f, "PTX {major}.{minor}"),
+            Self::Spirv(major, minor) => write!(f, "SPIR-V {major}.{minor}"),
         }
     }
 }
@@ -60,14 +64,17 @@ impl fmt::Display for Format {
 /// One kernel on one target. What its format does not state is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Kernel {
-    /// The name by which a driver finds it.
+    /// The name by which a driver finds it, or the Rust name of a kernel of this project.
     pub name: String,
+    /// The Rust module of a kernel of this project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
     /// Bytes of arguments, hidden ones included.
     pub kernarg_size: usize,
     /// The alignment that the start of the arguments needs.
     pub kernarg_align: usize,
     /// Its arguments, by offset. Those of another compiler's kernel never share a byte.
-    pub arguments: Vec<Argument>,
+    pub arguments: Arc<[Argument]>,
     /// The bytes that arrive in registers.
     pub preload: Option<Preload>,
     /// The only workgroup size that it may be launched with.
@@ -122,6 +129,9 @@ pub struct Argument {
     /// Its bit of the byte at `offset`, if one bit is all that it takes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bit: Option<u8>,
+    /// In a kernel of this project, a hash of its type's layout, or of its elements'.
+    #[serde(skip)]
+    pub fingerprint: Option<u64>,
 }
 
 impl Argument {
@@ -185,6 +195,13 @@ impl Kind {
 impl Serialize for Kind {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_name(&String::deserialize(deserializer)?)
+            .ok_or_else(|| de::Error::custom("an argument is of an unknown kind"))
     }
 }
 

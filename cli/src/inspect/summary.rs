@@ -48,7 +48,7 @@ fn extras<const N: usize>(counts: [(usize, &str); N]) -> String {
 
 fn arguments(kernel: &Kernel) -> String {
     let (mut passed, mut hidden, mut end) = (0, 0, 0);
-    for argument in &kernel.arguments {
+    for argument in &*kernel.arguments {
         // Arguments that share a byte count it once.
         let new = argument.end().saturating_sub(end.max(argument.offset));
         *(if argument.is_hidden() { &mut hidden } else { &mut passed }) += new;

@@ -43,7 +43,7 @@ pub fn write(kernel: &Kernel, palette: Palette, text: &mut String) {
         text.push('\n');
     };
     write_row(&TITLES.map(Cow::from), Style::new().bold());
-    for (cells, argument) in rows.iter().zip(&kernel.arguments) {
+    for (cells, argument) in rows.iter().zip(&*kernel.arguments) {
         write_row(cells, if argument.is_hidden() { Style::new().dimmed() } else { Style::new() });
     }
 }

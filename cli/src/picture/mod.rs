@@ -197,7 +197,7 @@ mod tests {
             bit: Some(bit),
             ..Argument::default()
         };
-        let arguments = vec![flag("t.on[0]", 0), flag("causal", 1)];
+        let arguments = vec![flag("t.on[0]", 0), flag("causal", 1)].into();
         let kernel = Kernel { kernarg_size: 4, arguments, ..Kernel::default() };
         let spans = Picture::new(&kernel, &[]).spans;
         let spans: Vec<_> = spans.iter().map(|span| (&*span.label, span.bytes.clone())).collect();
