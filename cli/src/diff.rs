@@ -190,6 +190,11 @@ impl Changes {
         property(true, "address space", |it| Some(it.address_space?.name().to_owned()));
         property(false, "access", |it| Some(it.access?.name().to_owned()));
         property(false, "name", |it| it.name.clone());
+        if old.type_name == new.type_name
+            && old.fingerprint.zip(new.fingerprint).is_some_and(|(old, new)| old != new)
+        {
+            self.add(true, format!("the fields, sizes or offsets in the type of `{name}` changed"));
+        }
     }
 }
 

@@ -3,9 +3,11 @@
 
 mod bindings;
 mod diff;
+mod doctor;
 mod input;
 mod inspect;
 mod output;
+mod package;
 mod picture;
 
 use clap::{Parser, Subcommand};
@@ -15,7 +17,7 @@ use std::process::ExitCode;
 
 /// Shows what the arguments of GPU kernels cost.
 ///
-/// Reads AMD code objects, offload bundles, HIP programs and libraries, and PTX.
+/// Reads programs, libraries and bundles built with kernarg or HIP, AMD code objects, and PTX.
 #[derive(Parser)]
 #[command(name = "cargo-kernarg", bin_name = "cargo kernarg", version)]
 struct Cli {
@@ -34,6 +36,8 @@ enum Command {
     Diff(diff::Options),
     /// Write the Rust declarations that launch a file's kernels
     Bindings(bindings::Options),
+    /// Say which targets can be built, and which drivers and devices are found
+    Doctor,
 }
 
 fn main() -> ExitCode {
@@ -43,10 +47,11 @@ fn main() -> ExitCode {
     let cli = Cli::parse_from(arguments.map(|(_, argument)| argument));
 
     let mut out = Output::new(cli.json);
-    let result = match &cli.command {
+    let result = match cli.command {
         Command::Inspect(options) => inspect::run(options, &mut out),
-        Command::Diff(options) => diff::run(options, &mut out),
-        Command::Bindings(options) => bindings::run(options, &mut out),
+        Command::Diff(options) => diff::run(&options, &mut out),
+        Command::Bindings(options) => bindings::run(&options, &mut out),
+        Command::Doctor => doctor::run(&mut out),
     };
     match result.and_then(|()| out.flush()) {
         // The reader, such as `head`, has seen enough.

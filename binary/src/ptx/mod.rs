@@ -144,6 +144,7 @@ impl Parser<'_> {
     }
 
     fn parameters(&mut self, kernel: &mut Kernel) -> Result<(), Error> {
+        let mut arguments = Vec::new();
         loop {
             let mut argument = self.parameter()?;
             let (name, align) = (&kernel.name, argument.align);
@@ -152,9 +153,9 @@ impl Parser<'_> {
             let end = argument.offset.saturating_add(argument.size);
             ensure!(u32::try_from(end).is_ok(), "the parameters of `{name}` take over 4 GiB");
             (kernel.kernarg_size, kernel.kernarg_align) = (end, kernel.kernarg_align.max(align));
-            kernel.arguments.push(argument);
+            arguments.push(argument);
             if !self.tokens.accept(b",") {
-                kernel.arguments.shrink_to_fit();
+                kernel.arguments = arguments.into();
                 return self.expect(")", PARAMETERS);
             }
         }

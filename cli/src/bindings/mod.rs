@@ -70,6 +70,9 @@ pub fn run(options: &Options, out: &mut Output) -> io::Result<()> {
 impl<'a> Binding<'a> {
     fn new(variants: &[Variant<'a>], names: &mut Names) -> Result<Self, String> {
         let Variant { object, kernel } = variants[0];
+        if kernel.module.is_some() {
+            return Err("kernarg built it, so declare it by its own Rust signature".into());
+        }
         let interface = |variant: &Variant<'a>| {
             let arguments = variant.kernel.explicit_arguments();
             let places: Vec<_> = arguments.map(|it| (it.offset, it.size, &it.kind)).collect();

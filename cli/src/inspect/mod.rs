@@ -8,6 +8,7 @@ use crate::input::{Failure, Selection, by_kernel};
 use crate::output::{Output, Palette, write_json};
 use crate::picture::{svg::Svg, terminal};
 use report::Report;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -21,8 +22,8 @@ const BACKLOG: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Code objects, offload bundles, HIP programs or libraries, or PTX
-    #[arg(required = true, value_name = "FILE")]
+    /// Programs, libraries, bundles, code objects or PTX. Without any, the current package is built
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     selection: Selection,
@@ -32,6 +33,9 @@ pub struct Options {
     /// Also draw the kernels' arguments in this SVG file
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+    /// Options for `cargo build`, such as `--release` or `--example NAME`
+    #[arg(last = true, conflicts_with = "files", value_name = "CARGO OPTIONS")]
+    cargo: Vec<OsString>,
 }
 
 /// What a thread has made of a file.
@@ -89,7 +93,12 @@ impl Reader<'_> {
     }
 }
 
-pub fn run(options: &Options, out: &mut Output) -> io::Result<()> {
+pub fn run(mut options: Options, out: &mut Output) -> io::Result<()> {
+    if options.files.is_empty() {
+        let built = crate::package::build(&options.cargo);
+        options.files = built.map_err(|error| out.fail("this package", error)).unwrap_or_default();
+    }
+    let options = &options;
     let reader = Reader { options, json: out.json, palette: out.palette };
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let threads = threads.min(MAX_THREADS).min(options.files.len());

@@ -14,8 +14,8 @@ fn each_bad_file_gets_one_line_and_the_others_are_still_read() {
     let ptx = |from, to| PTX.replace(from, to).into_bytes();
     let cases = [
         (Vec::new(), "the file is empty"),
-        (b"name,size\n".to_vec(), "not a code object, an offload bundle, a HIP program or PTX"),
-        (std::fs::read(PROGRAM).unwrap(), "it holds no AMD GPU code"),
+        (b"name,size\n".to_vec(), "not a code object, a bundle, a program, a library or PTX"),
+        (std::fs::read(PROGRAM).unwrap(), "it holds no kernel of kernarg and no AMD GPU code"),
         (lab.opencl("unlinked", "kernels.cl", "-c", &[]), "is not linked"),
         (good[..40].to_vec(), "cut off: it ends before the end of the ELF header"),
         (good[..good.len() - 1].to_vec(), "cut off: it ends before the end of the section table"),
