@@ -4,6 +4,7 @@ use super::PrintFormat;
 use crate::order::lock;
 use crate::print::{Format, Received};
 use std::collections::BTreeMap;
+use std::fmt::{self, Formatter};
 use std::sync::Mutex;
 
 static LEARNT: Mutex<BTreeMap<u64, PrintFormat>> = Mutex::new(BTreeMap::new());
@@ -82,37 +83,77 @@ impl<'a> Spec<'a> {
         Some((Self { fill, align, plus, alternate, zeros, width, precision, style: style.trim() }, after))
     }
 
-    /// Stable Rust takes only a width and a precision at run time, so each set of flags has its
-    /// own literal.
     fn apply(&self, value: &Received) -> Option<String> {
-        let width = usize::from(self.width);
-        macro_rules! flags {
-            ($style:literal) => { flags!($style, (false, false) "", (true, false) "+", (false, true) "#", (true, true) "+#") };
-            ($style:literal, $($set:pat_param $flags:literal),*) => {
-                match ((self.plus, self.alternate), self.precision.map(usize::from)) {$(
-                    ($set, None) => {
-                        format!(concat!("{:", $flags, "01$", $style, "}"), value, width * usize::from(self.zeros))
-                    }
-                    ($set, Some(digits)) => {
-                        format!(concat!("{:", $flags, "01$.2$", $style, "}"), value, width * usize::from(self.zeros), digits)
-                    }
-                )*}
-            };
-        }
-        macro_rules! styles {
-            ($($style:literal)*) => { match self.style { $($style => flags!($style),)* _ => return None } };
-        }
-        let text = styles!("" "?" "x" "X" "x?" "X?" "o" "b" "e" "E" "p");
-        let spare = width.saturating_sub(text.chars().count());
-        // A value aligns itself as its type does: text to the left, and numbers to the right.
-        let is_text = !format!("{value:64?}").starts_with(' ') && value.is_text();
-        let before = match self.align {
+        let is_integer = format!("{value:x}") != "?";
+        let style: fn(&Received, &mut Formatter<'_>) -> fmt::Result = match self.style {
+            "" => fmt::Display::fmt,
+            "x" | "x?" if is_integer => fmt::LowerHex::fmt,
+            "X" | "X?" if is_integer => fmt::UpperHex::fmt,
+            "?" | "x?" | "X?" => fmt::Debug::fmt,
+            "o" => fmt::Octal::fmt,
+            "b" => fmt::Binary::fmt,
+            "e" => fmt::LowerExp::fmt,
+            "E" => fmt::UpperExp::fmt,
+            "p" => fmt::Pointer::fmt,
+            _ => return None,
+        };
+        let styled = fmt::from_fn(|f| style(value, f));
+        let (padded, bare) = (self.format(&styled, self.width), self.format(&styled, 0));
+        let spare = padded.len() - bare.len();
+        let before = match self.align.filter(|_| padded.trim() == bare.trim()) {
+            None => return Some(padded),
             Some('<') => 0,
-            None if is_text => 0,
             Some('^') => spare / 2,
-            _ => spare,
+            Some(_) => spare,
         };
         let fill = |count| self.fill.to_string().repeat(count);
-        Some(fill(before) + &text + &fill(spare - before))
+        Some(fill(before) + &bare + &fill(spare - before))
+    }
+
+    /// Stable Rust takes only a width and a precision at run time, so each set of flags has its
+    /// own literal.
+    fn format(&self, value: &impl fmt::Display, width: u16) -> String {
+        let (width, flags) = (usize::from(width), [self.plus, self.alternate, self.zeros]);
+        macro_rules! literals {
+            ($($set:tt $flags:literal)*) => {
+                match (flags.map(u8::from), self.precision.map(usize::from)) {
+                    $(($set, None) => format!(concat!("{:", $flags, "1$}"), value, width),
+                    ($set, Some(digits)) => format!(concat!("{:", $flags, "1$.2$}"), value, width, digits),)*
+                }
+            };
+        }
+        literals!([0, 0, 0] "" [0, 0, _] "0" [0, _, 0] "#" [0, _, _] "#0" [_, 0, 0] "+" [_, 0, _] "+0" [_, _, 0] "+#" [_, _, _] "+#0")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use kernarg_device::print::Printable;
+
+    #[test]
+    fn lines_are_as_rust_formats_them() {
+        macro_rules! same {
+            ($($text:literal, $($value:expr),*;)*) => {$(
+                let names = ["", "", "name"].map(String::from).into();
+                let format = PrintFormat { number: 1, text: $text.into(), names };
+                let values = [$(Received($value.value())),*];
+                assert_eq!(render(&format, &values).unwrap(), format!($text, $($value),*));
+            )*};
+        }
+        same! {
+            "{{{}}} {1} {0:?} {}", 1.0_f32, -2_i8;
+            "[{0:8.2}] [{0:+08.1}] [{0:*^9e}] [{0:<7}] [{0:>07}] [{0:.0}]", -31.25_f64;
+            "[{0:#010x}] [{0:X?}] [{0:#b}] [{0:}>6o}] [{0:é<+6}] [{0:0}] [{0:<<5}]", 42_u32;
+            "[{0:6}] [{0:>6}] [{0:.2}] [{1:3}] [{1:-^5}] [{1:>5?}] [{1:x?}] [{2:>3}]", true, 'é', ' ';
+            "[{0:p}] [{0:>8?}]", 0x1230 as *const u8;
+        }
+        let values = [1_u8, 2, 3].map(|value| Received(value.value()));
+        let line = |text: &str| {
+            let names = ["", "", "name"].map(String::from).into();
+            render(&PrintFormat { number: 1, text: text.into(), names }, &values)
+        };
+        assert_eq!(line("{name:2} {}").as_deref(), Some(" 3 1"));
+        assert!(["{", "}", "{9}", "{other}", "{:z}", "{:"].iter().all(|text| line(text).is_none()));
     }
 }
