@@ -42,9 +42,10 @@ pub enum Error {
         /// Its number.
         code: i32,
     },
-    /// A file is damaged, lacks the kernel, or has it with other arguments than were declared.
-    #[error("cannot load {0}")]
-    Load(String),
+    /// A file of kernels cannot be written or read, lacks a kernel, or has it with other arguments
+    /// than were declared.
+    #[error("{0}")]
+    File(String),
     /// A device is missing, or cannot do what was asked.
     #[error("{0}")]
     Device(String),

@@ -200,7 +200,7 @@ fn a_required_workgroup_size_is_checked_or_adopted() {
 fn a_file_that_is_cut_off_or_corrupt_is_refused() {
     let Some(file) = clang(HIP, "--offload-arch=gfx942 --no-gpu-bundle-output") else { return };
     for len in (0..file.len()).step_by(97) {
-        assert!(matches!(saxpy::load(&file[..len]), Err(Error::Load(_))), "{len} bytes");
+        assert!(matches!(saxpy::load(&file[..len]), Err(Error::File(_))), "{len} bytes");
     }
     let mut corrupt = file.clone();
     let metadata = file.windows(14).position(|bytes| bytes == b"amdhsa.kernels").unwrap();

@@ -2,6 +2,7 @@
 
 mod allocator;
 mod assembler;
+mod bundles;
 mod c_header;
 mod encoding;
 mod foreign;

@@ -1,10 +1,11 @@
 //! The header around a bundle's MessagePack. Every version has this same header.
 
-use super::Contents;
+use super::{Code, Contents};
 use crate::Error;
 use crate::error::{ensure, part};
 use crate::offload::Fields;
 use std::collections::HashSet;
+use std::ops::Range;
 
 const MAGIC: &[u8] = b"\x89KERNARG";
 /// The version of the format that is written, and the newest that is read.
@@ -56,6 +57,19 @@ impl Contents {
         let header =
             [MAGIC, &VERSION.to_le_bytes(), &size.to_le_bytes(), &checksum.to_le_bytes()].concat();
         [&header[..], &crc32fast::hash(&header).to_le_bytes(), &body].concat()
+    }
+
+    /// The same, and where each kernel's code objects are in them.
+    pub fn encode_with_places(&self) -> (Vec<u8>, Vec<Range<usize>>) {
+        let (file, mut end) = (self.encode(), 0);
+        let place = |code: &Code| {
+            let skipped = memchr::memmem::find(&file[end..], &code.bytes);
+            let start = end + skipped.expect("MessagePack holds bytes as they are");
+            end = start + code.bytes.len();
+            start..end
+        };
+        let places = self.kernels.iter().flat_map(|kernel| &kernel.code).map(place).collect();
+        (file, places)
     }
 
     /// Reads a file, and checks its header and checksum.

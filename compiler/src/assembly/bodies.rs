@@ -1,8 +1,8 @@
 //! A kernel's assembly bodies, on their way from the macro through the child to the worker.
 
-use crate::{Code, Doing, Object, Result, Toolchain};
+use crate::{Code, Object, Result, Toolchain};
 use kernarg_abi::assembly::{Error, Template};
-use kernarg_abi::{Arena, Family, Layout, Signature, Target};
+use kernarg_abi::{Arena, Family, Layout, Target};
 use serde::{Deserialize, Serialize};
 
 const OTHER_LINE: &str = " on line ";
@@ -114,11 +114,7 @@ impl Description {
         toolchain: &Toolchain,
     ) -> Result<()> {
         let (Some(bodies), arena) = (&self.bodies, Arena::new()) else { return Ok(()) };
-        let layout =
-            arena.plan(Signature::decode(&self.signature, &arena).doing("reading it back")?);
-        if layout.fingerprint() != fingerprint {
-            return Err("the assembler was given another layout than the host packs".into());
-        }
+        let layout = crate::bundle::replan(&self.signature, fingerprint, &arena)?;
         for &target in targets {
             let Some(body) = bodies.for_target(target) else { continue };
             let bytes = body.build(&layout, &code.symbol, target, toolchain);

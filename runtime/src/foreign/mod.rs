@@ -1,7 +1,7 @@
 //! Kernels whose code comes from a file.
 
 mod declared;
-mod kept;
+pub(crate) mod kept;
 
 use crate::code::{Built, Launch};
 use crate::record::{KernelRecord, Source};
@@ -24,7 +24,7 @@ impl Foreign {
         };
         load(TypeId::of::<K>(), declared, file, symbol)
             .map(Self)
-            .map_err(|cause| Error::Load(format!("`{}`: {cause}", symbol.escape_debug())))
+            .map_err(|cause| refusal(symbol, cause))
     }
 
     /// What launches it.
@@ -40,6 +40,10 @@ impl fmt::Debug for Foreign {
     }
 }
 
+pub(crate) fn refusal(kernel: &str, cause: impl fmt::Display) -> Error {
+    Error::File(format!("cannot load `{}`: {cause}", kernel.escape_debug()))
+}
+
 type Failure = Box<dyn std::error::Error>;
 
 fn load(
@@ -48,12 +52,21 @@ fn load(
     file: &[u8],
     symbol: &str,
 ) -> Result<&'static KernelRecord, Failure> {
+    #[cfg(feature = "bundle")]
+    if kernarg_binary::bundle::is_bundle(file) {
+        let bundle = crate::bundle::Bundle::read(file)?;
+        let kernel = &bundle.kernels()[bundle.position(symbol)?];
+        return Ok(crate::bundle::import(&bundle, kernel, Some((declaration, declared.signature)))?);
+    }
     let mut objects = kernarg_binary::read(file)?;
     let names: Vec<_> = objects.iter().flat_map(|it| &it.kernels).map(|it| &*it.name).collect();
     if !names.contains(&symbol) {
         return Err(missing(names).into());
     }
     objects.retain(|object| object.kernel(symbol).is_ok());
+    if objects.iter().flat_map(|object| &object.kernels).any(|kernel| kernel.module.is_some()) {
+        return Err("kernarg's own kernels load from a bundle, with the cargo feature `bundle`".into());
+    }
     let (slots, frame) = declared::fit(declared, &objects, symbol)?;
     let objects = objects.iter().map(|it| (kept::text(&it.target), kept::bytes(&it.bytes)));
     let (objects, symbol) = (objects.collect::<Vec<_>>(), kept::text(symbol));
@@ -69,7 +82,7 @@ fn load(
 }
 
 /// Says what a file has instead of the kernel that was asked for.
-fn missing(mut names: Vec<&str>) -> String {
+pub(crate) fn missing(mut names: Vec<&str>) -> String {
     const MOST: usize = 8;
     names.sort_unstable();
     names.dedup();
