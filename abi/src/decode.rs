@@ -132,6 +132,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         require(align.is_power_of_two(), "an alignment is not a power of two")?;
         let fingerprint = self.bytes(8)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
         let claims = crate::Claims(self.bytes(1)?[0]);
+        let (flat, element) = (self.flag()?, self.text()?);
         let shape = match self.number()? {
             tag::LEAF => leaf(name, size, align, self.variant(LEAVES)?)?,
             tag::STRUCT => {
@@ -153,7 +154,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         };
         require((shape.size, shape.align) == (size, align), "a type has the wrong size")?;
         require(shape.leaves <= MAX_LEAVES && shape.c_size <= MAX_SIZE, "a type is too large")?;
-        Ok(self.arena.keep(Shape { name, fingerprint, claims, ..shape }))
+        Ok(self.arena.keep(Shape { name, element, fingerprint, claims, ..shape.borrowing(!flat) }))
     }
 
     fn fields(&mut self, depth: usize) -> Read<&'a [Field<'a>]> {

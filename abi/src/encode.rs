@@ -127,7 +127,8 @@ impl Writer<'_> {
         self.number(shape.size);
         self.number(shape.align);
         self.bytes(&shape.fingerprint.to_le_bytes());
-        self.bytes(&[shape.claims.0]);
+        self.bytes(&[shape.claims.0, shape.flat as u8]);
+        self.text(shape.element);
         match shape.kind {
             Kind::Leaf(leaf) => self.tagged(tag::LEAF, leaf as usize),
             Kind::Struct { fields, .. } => self.fields(tag::STRUCT, fields),

@@ -13,12 +13,12 @@ struct LeafName<'a> {
 }
 
 impl<'a> LeafName<'a> {
-    /// Walks to the leaf, and returns its type.
-    fn walk(&self, mut step: impl FnMut(Step<'a>, bool)) -> &'a Shape<'a> {
+    /// Walks to the leaf, and returns its type. `step` also gets the type that it leaves, if any.
+    fn walk(&self, mut step: impl FnMut(Step<'a>, Option<&'a Shape<'a>>)) -> &'a Shape<'a> {
         let slot = &self.layout.slots[self.leaf];
         let Some(mut rest) = self.leaf.checked_sub(LaunchValue::COUNT) else {
             let (name, shape) = LaunchValue::LEAVES[self.leaf];
-            step(Step::Field(name), true);
+            step(Step::Field(name), None);
             return shape;
         };
         let mut params = self.layout.signature.params;
@@ -26,7 +26,7 @@ impl<'a> LeafName<'a> {
             rest -= params[0].shape.leaves;
             params = &params[1..];
         }
-        step(Step::Field(params[0].name), true);
+        step(Step::Field(params[0].name), None);
         let mut shape = params[0].shape;
         loop {
             match shape.kind {
@@ -34,13 +34,13 @@ impl<'a> LeafName<'a> {
                     return shape;
                 }
                 Kind::Array { element, .. } => {
-                    step(Step::Index(rest / element.leaves), false);
+                    step(Step::Index(rest / element.leaves), Some(shape));
                     (shape, rest) = (element, rest % element.leaves);
                 }
                 Kind::Struct { fields, .. } | Kind::Enum(fields) => {
                     let after = fields.partition_point(|field| field.first_leaf <= rest);
                     let field = &fields[after - 1];
-                    step(Step::Field(field.name), false);
+                    step(Step::Field(field.name), Some(shape));
                     (shape, rest) = (field.shape, rest - field.first_leaf);
                 }
                 Kind::Leaf(_) | Kind::Builtin(_) => return shape,
@@ -52,11 +52,11 @@ impl<'a> LeafName<'a> {
 impl Display for LeafName<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut result = Ok(());
-        self.walk(|step, first| {
+        self.walk(|step, from| {
             result = result.and_then(|()| match step {
                 Step::Index(index) => write!(f, "[{index}]"),
                 Step::Field(name) | Step::Method(name) => {
-                    write!(f, "{}{name}", if first { "" } else { "." })
+                    write!(f, "{}{name}", if from.is_none() { "" } else { "." })
                 }
             });
         });
@@ -68,7 +68,9 @@ impl Display for Shape<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.kind {
             Kind::Array { element, len } => write!(f, "[{element}; {len}]"),
-            _ => f.write_str(self.name),
+            _ if self.element.is_empty() => f.write_str(self.name),
+            _ if self.name == "slice" => write!(f, "&[{}]", self.element),
+            _ => write!(f, "{}<{}>", self.name, self.element),
         }
     }
 }
@@ -77,6 +79,13 @@ impl<'a> Layout<'a> {
     /// The name of a leaf, such as `t.dims[2]`.
     pub fn name(&self, leaf: usize) -> impl Display {
         LeafName { layout: self, leaf }
+    }
+
+    /// The type that has a leaf as its field or element, if any does, and the leaf's own.
+    pub fn shapes(&self, leaf: usize) -> (Option<&Shape<'_>>, &Shape<'_>) {
+        let mut holder = None;
+        let own = LeafName { layout: self, leaf }.walk(|_, from| holder = from);
+        (holder, own)
     }
 
     /// The leaves that the host writes, by offset.

@@ -123,6 +123,8 @@ impl Claims {
 pub struct Shape<'a> {
     /// The type's name, for reports.
     pub name: &'a str,
+    /// The name of a buffer's elements, for reports. Any other type has none.
+    pub element: &'a str,
     /// How it opens.
     pub kind: Kind<'a>,
     /// Its size in memory.
@@ -166,6 +168,7 @@ impl<'a> Shape<'a> {
     const fn new(name: &'a str, kind: Kind<'a>, size: usize, align: usize) -> Self {
         Self {
             name,
+            element: "",
             kind,
             size,
             align,
@@ -203,13 +206,13 @@ impl<'a> Shape<'a> {
     }
 
     /// A buffer and its length.
-    pub const fn slice(element: &Shape<'_>) -> Self {
+    pub const fn slice(element: &Shape<'a>) -> Self {
         const FIELDS: &[Field<'_>] = &buffer_and(&Shape::leaf::<u64>("length", Leaf::Length));
         Self::structure("slice", 16, 8, FIELDS, &[]).pointing_to(element)
     }
 
     /// A buffer with one element for each work-item.
-    pub const fn each(element: &Shape<'_>) -> Self {
+    pub const fn each(element: &Shape<'a>) -> Self {
         Self::output("Each", Self::EACH_FIELDS, element, Claims::ITEM)
     }
 
@@ -221,7 +224,7 @@ impl<'a> Shape<'a> {
     pub const fn output(
         name: &'a str,
         fields: &'a [Field<'a>],
-        element: &Shape<'_>,
+        element: &Shape<'a>,
         claims: Claims,
     ) -> Self {
         let last = fields[fields.len() - 1];
@@ -229,8 +232,18 @@ impl<'a> Shape<'a> {
         Self { claims, ..Self::structure(name, size, 8, fields, &[]).pointing_to(element) }
     }
 
-    const fn pointing_to(self, element: &Shape<'_>) -> Self {
-        Self { fingerprint: mix(self.fingerprint, element.fingerprint), ..self }
+    const fn pointing_to(self, element: &Shape<'a>) -> Self {
+        Self { element: element.name, fingerprint: mix(self.fingerprint, element.fingerprint), ..self }
+    }
+
+    /// The same under another name, as for a slice that is written to.
+    pub const fn named(self, name: &'a str) -> Self {
+        Self { name, ..self }
+    }
+
+    /// Whether it is a slice or an output, whose first field is its buffer's address.
+    pub const fn is_buffer(&self) -> bool {
+        matches!(self.kind, Kind::Struct { fields: [first, ..], .. } if matches!(first.shape.kind, Kind::Leaf(Leaf::Buffer)))
     }
 
     /// A built-in parameter.
@@ -303,6 +316,7 @@ impl<'a> Shape<'a> {
     pub const fn array(element: &'a Shape<'a>, len: usize) -> Self {
         let mut shape = Self {
             name: "array",
+            element: "",
             kind: Kind::Array { element, len },
             size: element.size * len,
             leaves: element.leaves * len,

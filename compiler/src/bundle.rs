@@ -34,7 +34,6 @@ impl BuiltKernel {
             symbol: code.symbol.clone(),
             code: objects.collect(),
             faults: faults.collect(),
-            prints: code.prints,
             ..Kernel::describe(&replan(&self.signature, self.fingerprint, &arena)?)
         };
         let contents = Contents { kernels: vec![kernel], formats: Vec::new() };

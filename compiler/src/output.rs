@@ -14,6 +14,11 @@ pub struct BuiltKernel {
     pub key: String,
     /// The module, line and column of its expansion.
     pub site: String,
+    /// Its name, with any generic arguments.
+    pub name: String,
+    /// Its encoded signature.
+    #[serde(with = "serde_bytes")]
+    pub signature: Vec<u8>,
     /// The fingerprint of the layout that the child planned.
     pub fingerprint: u64,
     /// Its code, or why there is none.

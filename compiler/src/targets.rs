@@ -16,10 +16,15 @@ pub fn manifest_path() -> Option<PathBuf> {
 
 /// The targets named by the environment, else by the manifest, else the common ones.
 pub fn configured_targets() -> Result<Vec<Target>> {
+    configured_targets_of(manifest_path())
+}
+
+/// The same, for the package of this manifest.
+pub fn configured_targets_of(manifest: Option<PathBuf>) -> Result<Vec<Target>> {
     if let Some(list) = env::var(TARGETS_VARIABLE).ok().filter(|list| !list.trim().is_empty()) {
         return parse(&list).doing(TARGETS_VARIABLE);
     }
-    let listed = match manifest_path() {
+    let listed = match manifest {
         Some(path) => from_manifest(&fs::read_to_string(&path).doing(path.display())?)
             .doing("[package.metadata.kernarg] in Cargo.toml")?,
         None => None,

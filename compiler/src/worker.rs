@@ -126,6 +126,8 @@ impl Job {
         let built = exports.iter().zip(&names).map(|(export, name)| BuiltKernel {
             key: export.key.clone(),
             site: export.site.clone(),
+            name: export.name.clone(),
+            signature: export.description.signature.clone(),
             fingerprint: export.fingerprint,
             code: match self.crashes.get(name).or(errors.get(name)) {
                 Some(error) => Err(error.clone()),

@@ -81,7 +81,7 @@ macro_rules! buffers {
             type Device<'a> = &'a [$atomic];
             const SHAPE: &'static Shape<'static> = {
                 assert!(align_of::<$atomic>() == align_of::<$number>(), "this atomic needs a 64-bit host");
-                &Shape::slice(<$number>::SHAPE)
+                &Shape::slice(<$number>::SHAPE).named("Atomics")
             };
 
             #[inline(always)]

@@ -10,6 +10,7 @@ use kernarg_compiler::{self as compiler, Build, BuiltKernel, TARGETS_VARIABLE};
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use syn::parse::Parser;
@@ -175,21 +176,28 @@ fn absent(reason: &str) -> TokenStream {
 
 fn embedded(built: &BuiltKernel) -> Result<TokenStream, String> {
     let BuiltKernel { site, fingerprint, .. } = built;
-    let compiler::Code { symbol, objects, faults, .. } = built.code.as_ref()?;
-    let objects = objects.iter().filter_map(|object| {
-        let (target, bytes) =
-            (target_path(Target::from_name(&object.target)?), Literal::byte_string(&object.bytes));
-        Some(quote!((#target, #bytes)))
+    let code = built.code.as_ref()?;
+    let compiler::Code { symbol, objects, faults, .. } = code;
+    let (bundle, places) = built.bundle(code)?;
+    let bundle = Literal::byte_string(&bundle);
+    let objects = objects.iter().zip(places).filter_map(|(object, Range { start, end })| {
+        let target = target_path(Target::from_name(&object.target)?);
+        Some(quote!((#target, BUNDLE.split_at(#end).0.split_at(#start).1)))
     });
     let faults = faults.iter().map(|compiler::FaultSite { cause, file, line }| {
         quote!(::kernarg::__private::FaultSite { cause: #cause, file: #file, line: #line })
     });
-    Ok(quote!(::kernarg::__private::Built {
-        site: #site,
-        fingerprint: #fingerprint,
-        symbol: #symbol,
-        objects: &[#(#objects),*],
-        faults: &[#(#faults),*],
+    Ok(quote!({
+        const BUNDLE: &[::core::primitive::u8] = #bundle;
+        const OBJECTS: &[(::kernarg::Target, &[::core::primitive::u8])] = &[#(#objects),*];
+        ::kernarg::__private::Built {
+            site: #site,
+            fingerprint: #fingerprint,
+            symbol: #symbol,
+            bundle: BUNDLE,
+            objects: OBJECTS,
+            faults: &[#(#faults),*],
+        }
     }))
 }
 

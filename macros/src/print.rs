@@ -83,15 +83,19 @@ fn expand(Line { format, values }: Line) -> TokenStream {
     let sent = locals.iter().map(|local| {
         quote_spanned!(local.span()=> ::kernarg::__private::printing::Printable::value(#local))
     });
+    let labels = values.iter().map(|(name, _)| name.as_ref().map(|name| name.unraw().to_string()).unwrap_or_default());
     let (values, indices) = (values.iter().map(|(_, value)| value), 0..locals.len());
     let (private, received) =
         (quote!(::kernarg::__private::printing), Ident::new("_received", Span::mixed_site()));
     quote! {
         match (#(&(#values),)*) {
             (#(#locals,)*) => {
-                ::kernarg::__private::submit!(#private::Format(#number, |#received| {
-                    #private::line(::core::format_args!(#format, #(#names #received[#indices]),*))
-                }));
+                ::kernarg::__private::submit!(#private::Format {
+                    number: #number,
+                    print: |#received| #private::line(::core::format_args!(#format, #(#names #received[#indices]),*)),
+                    text: #format,
+                    names: &[#(#labels),*],
+                });
                 #private::effect();
                 if #private::is_gpu() {
                     #private::send(#number, [#(#sent),*])

@@ -4,6 +4,7 @@ use kernarg_abi::{Signature, Target, same_text};
 use kernarg_device::{Kernel, Planned, Unpacker};
 use std::any::TypeId;
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::sync::LazyLock;
 
 /// A kernel with its code. `#[kernel]` implements this.
@@ -17,6 +18,11 @@ pub trait Launch: Kernel {
 
     /// Its code, unless it is an instance that nothing lists.
     fn code() -> Option<&'static Code>;
+
+    /// The name and value of each const parameter.
+    fn constants() -> &'static [(&'static str, &'static dyn Display)] {
+        &[]
+    }
 }
 
 /// A place where a kernel can panic.
@@ -37,7 +43,9 @@ pub struct Built {
     pub fingerprint: u64,
     /// The kernel's name in its code objects.
     pub symbol: &'static str,
-    /// The code objects.
+    /// A bundle of this one kernel, by which tools find it in a program.
+    pub bundle: &'static [u8],
+    /// The code objects, which are parts of that.
     pub objects: &'static [(Target, &'static [u8])],
     /// A fault record holds an index into these, plus one.
     pub faults: &'static [FaultSite],
@@ -46,7 +54,7 @@ pub struct Built {
 impl Built {
     /// What is known of another compiler's kernel.
     pub const EMPTY: Self =
-        Self { site: "", fingerprint: 0, symbol: "", objects: &[], faults: &[] };
+        Self { site: "", fingerprint: 0, symbol: "", bundle: &[], objects: &[], faults: &[] };
 }
 
 /// A kernel's GPU code, or the reason why it has none.

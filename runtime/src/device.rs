@@ -72,6 +72,12 @@ impl Device {
         discover::all().map(Self::open).collect()
     }
 
+    /// Each back end's name, in order of preference, with its devices or the reason for none.
+    pub fn backends() -> impl Iterator<Item = (&'static str, Result<Vec<Self>>)> {
+        let open = |found: &[&'static Hardware]| found.iter().copied().map(Self::open).collect();
+        discover::families().map(move |(name, found)| (name, found.map(open)))
+    }
+
     fn open(hardware: &'static Hardware) -> Self {
         thread_local! {
             static OPEN: RefCell<Vec<Weak<Owner>>> = const { RefCell::new(Vec::new()) };

@@ -1,6 +1,6 @@
 //! What `k::launch` calls.
 
-use crate::geometry::{Geometry, Refusal};
+use crate::geometry::Refusal;
 use crate::order::Admission;
 use crate::record::KernelRecord;
 use crate::{Error, Grid, Result, Stream};
@@ -24,7 +24,7 @@ pub unsafe fn launch(
     let mut admit = |slice, access| unsafe { admission.admit(slice, access) };
     let mut packer = Packer::new(kernel.layout, &mut segment, &mut admit);
     pack(&mut packer);
-    let geometry = Geometry::settle(kernel.layout, grid, &mut packer);
+    let geometry = kernel.settle(grid, &mut packer);
     admission.verdict()?;
     let geometry = geometry.map_err(|refusal| refused(kernel, refusal))?;
     if geometry.workgroups() == 0 {

@@ -24,6 +24,8 @@ extern crate self as kernarg;
 
 mod backend;
 mod buffer;
+#[cfg(feature = "bundle")]
+pub mod bundle;
 mod code;
 mod cpu;
 mod device;
@@ -96,3 +98,12 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/arguments.md")]
 struct ArgumentsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/assembly.md")]
+struct AssemblyPage;
+
+#[cfg(all(doctest, feature = "bundle"))]
+#[doc = include_str!("../../docs/foreign.md")]
+#[doc = include_str!("../../docs/bundles.md")]
+struct FilePages;

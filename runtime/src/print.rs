@@ -19,9 +19,18 @@ pub fn dropped_lines() -> u64 {
     ALL_DROPPED.load(SeqCst)
 }
 
-/// A format's number, and the function that prints values with it.
+/// The format of one `println!`.
 #[derive(Debug)]
-pub struct Format(pub u64, pub fn(&[Received; MAX_VALUES]));
+pub struct Format {
+    /// What a kernel sends for it.
+    pub number: u64,
+    /// Prints values with it.
+    pub print: fn(&[Received; MAX_VALUES]),
+    /// Its string, for bundles.
+    pub text: &'static str,
+    /// The name of each value, which is empty for a positional one.
+    pub names: &'static [&'static str],
+}
 
 inventory::collect!(Format);
 
@@ -71,16 +80,18 @@ fn take(word: &AtomicU64) -> u64 {
 
 fn print(kernel: &str, number: u64, values: &[Received; MAX_VALUES]) {
     static FORMATS: LazyLock<HashMap<u64, &Format>> =
-        LazyLock::new(|| inventory::iter::<Format>().map(|format| (format.0, format)).collect());
+        LazyLock::new(|| inventory::iter::<Format>().map(|format| (format.number, format)).collect());
     match FORMATS.get(&number) {
-        Some(Format(_, print)) => print(values),
+        Some(format) => (format.print)(values),
+        #[cfg(feature = "bundle")]
+        None if let Some(text) = crate::bundle::line(number, values) => line(format_args!("{text}")),
         None => line(format_args!("(a line of `{kernel}`, whose format is not in this program)")),
     }
 }
 
 /// A value from a GPU, which is formatted as its own type would be.
 #[derive(Clone, Copy)]
-pub struct Received(Value);
+pub struct Received(pub(crate) Value);
 
 /// rustc has checked each format against the real types, so no other kind comes.
 macro_rules! formats {

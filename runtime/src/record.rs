@@ -1,9 +1,10 @@
 //! A kernel without its type.
 
 use crate::code::{Built, Code, Launch};
-use crate::{Error, Info, Result, Target, cpu};
-use kernarg_abi::{Layout, check};
-use kernarg_device::Planned;
+use crate::geometry::{Geometry, Refusal};
+use crate::{Error, Grid, Info, Result, Target, cpu};
+use kernarg_abi::{Builtin, Layout, check};
+use kernarg_device::{Packer, Planned};
 
 /// What the back ends need of a kernel.
 #[derive(Debug)]
@@ -50,6 +51,18 @@ impl KernelRecord {
     #[cold]
     pub(crate) fn refuse(&self, cause: String) -> Error {
         Error::Launch { kernel: self.layout.signature.name, cause }
+    }
+
+    /// Checks a grid, and finishes the packing.
+    #[inline(always)]
+    pub(crate) fn settle(&self, grid: Grid, packer: &mut Packer<'_>) -> Result<Geometry, Refusal> {
+        // Another compiler's kernel may have all the workgroup memory that its device has.
+        let is_foreign = matches!(self.source, Source::File { .. });
+        if is_foreign && grid.memory > 0 && !self.layout.signature.takes(Builtin::SharedSlice) {
+            let geometry = Geometry::settle(self.layout, grid.workgroup_memory(0), packer)?;
+            return Ok(Geometry { memory: grid.memory, ..geometry });
+        }
+        Geometry::settle(self.layout, grid, packer)
     }
 
     /// What is known of its code. The address is the same for every record of one kernel.

@@ -92,3 +92,21 @@ fn parameters_take_the_names_that_the_expansion_uses() {
         [1, 2, 3, 4, 5]
     );
 }
+
+#[test]
+fn an_expression_from_macro_rules_keeps_its_grouping() {
+    macro_rules! doubled {
+        ($sum:expr, $negative:literal) => {
+            #[kernel(workgroup = $sum * 2)]
+            fn grouped(mut out: Each<[i32; $sum * 1]>) {
+                assert!($sum * 2 == 6);
+                let inside = matches!(-2, $negative..=0) && if let $negative..=0 = -1 { true } else { false };
+                *out = [$sum * 2, $negative.abs(), i32::from(inside)];
+            }
+        };
+    }
+    doubled!(1 + 2, -4_i32);
+    assert_eq!(crate::output(|device, grid, out| grouped::launch(device, grid, out)), [6, 4, 1]);
+    let size = kernarg::abi::Workgroup::Fixed { size: [6, 1, 1], dimensions: 1 };
+    assert_eq!(grouped::LAYOUT.frame.workgroup, size);
+}

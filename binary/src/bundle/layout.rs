@@ -105,7 +105,9 @@ impl Kernel {
 pub fn same_type(a: &Shape<'_>, b: &Shape<'_>) -> bool {
     use abi::Kind::{Array, Enum, Leaf, Struct};
     let outline = |it: &Shape<'_>| (it.fingerprint, it.size, it.leaves, it.flat, it.niche);
+    // A slice and a `Scatter` differ only by name, and only one is borrowed exclusively.
     outline(a) == outline(b)
+        && (!a.is_buffer() || a.name == b.name)
         && match (a.kind, b.kind) {
             (Leaf(a), Leaf(b)) => a == b,
             (Array { element: a, len }, Array { element: b, len: other }) => {
@@ -125,7 +127,7 @@ fn packed(slots: &[Slot]) -> impl Iterator<Item = usize> {
 fn value(layout: &Layout<'_>, leaf: usize) -> Value {
     let (slot, (holder, own)) = (layout.slots[leaf], layout.shapes(leaf));
     // What a buffer holds is a property of the slice or output around its address.
-    let shape = if slot.leaf == Leaf::Buffer { holder } else { own };
+    let shape = holder.filter(|_| slot.leaf == Leaf::Buffer).unwrap_or(own);
     let (kind, access) = match slot.leaf {
         Leaf::Buffer | Leaf::Pointer => {
             let reads = shape.name == "slice" || shape.name.starts_with("*const");

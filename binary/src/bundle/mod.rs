@@ -51,8 +51,6 @@ pub struct Kernel {
     pub code: Vec<Code>,
     /// Where it can panic: the cause, the file and the line.
     pub faults: Vec<(String, String, u32)>,
-    /// It can print.
-    pub prints: bool,
 }
 
 /// A value in the kernarg segment.

@@ -86,7 +86,7 @@ impl<T> UniqueScatter<'_, T> {
 unsafe impl<T: Plain> KernelArg for Scatter<'_, T> {
     type Host<'a> = &'a mut DeviceSlice<T>;
     type Device<'a> = Scatter<'a, T>;
-    const SHAPE: &'static Shape<'static> = &Shape::slice(T::SHAPE);
+    const SHAPE: &'static Shape<'static> = &Shape::slice(T::SHAPE).named("Scatter");
 
     #[inline(always)]
     unsafe fn pack(host: &Self::Host<'_>, to: &mut Packer<'_>) {

@@ -50,6 +50,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
             .code(targets);
         (quote!(::core::option::Option::Some(&__KERNARG_CODE)), quote!(#code #checks))
     };
+    let constants = constants(kernel);
     let (list, safety) = (embed::target_list(targets), safety(kernel));
     let (contract, fast_math) = (kernel.options.contract, kernel.options.fast_math);
     let barriers = barriers(kernel);
@@ -89,6 +90,8 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
                 fn code() -> ::core::option::Option<&'static ::kernarg::__private::Code> {
                     #find_code
                 }
+
+                #constants
             }
 
             #code
@@ -103,6 +106,17 @@ fn barriers(kernel: &Kernel) -> Option<TokenStream> {
     flag.is_present().then(|| quote_spanned!(flag.span()=>
         const BARRIERS: bool = { ::core::assert!(::kernarg::__private::HAS_BARRIERS, #needs); true };
     ))
+}
+
+fn constants(kernel: &Kernel) -> Option<TokenStream> {
+    let names: Vec<_> = kernel.generics.const_params().map(|param| &param.ident).collect();
+    (!names.is_empty()).then(|| {
+        quote! {
+            fn constants() -> &'static [(&'static ::core::primitive::str, &'static dyn ::core::fmt::Display)] {
+                &[#((::core::stringify!(#names), &#names)),*]
+            }
+        }
+    })
 }
 
 /// Whether an attribute of the function describes the kernel, and not its body.

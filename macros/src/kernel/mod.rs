@@ -5,6 +5,7 @@ mod closures;
 mod expand;
 mod fallback;
 mod foreign;
+mod grouping;
 mod launch;
 mod mentions;
 mod model;

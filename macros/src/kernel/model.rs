@@ -1,6 +1,7 @@
 //! A kernel as it was written.
 
 use super::assembly::Assembly;
+use super::grouping::Grouping;
 use super::options::Options;
 use crate::errors::Errors;
 use crate::generics::{self, Rename};
@@ -8,6 +9,7 @@ use crate::types::{checked, last_name, leaves, qualified, refuse_unsupported};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
+use syn::visit_mut::VisitMut;
 use syn::{Attribute, FnArg, Generics, Ident, ItemFn, Pat, PatType, Safety, Type};
 
 /// A parameter of a type with one of these names is not passed by the launcher.
@@ -67,6 +69,7 @@ impl Kernel {
         has_body: bool,
         errors: &mut Errors,
     ) -> Self {
+        Grouping.visit_item_fn_mut(&mut function);
         let options = errors.check(Options::parse(options)).unwrap_or_default();
         let assembly = Assembly::take(&mut function.attrs, errors);
         let declared = function.sig.generics.clone();

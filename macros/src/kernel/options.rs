@@ -1,11 +1,13 @@
 //! The options of `#[kernel(…)]`.
 
+use super::grouping::Grouping;
 use darling::ast::NestedMeta;
 use darling::util::Override;
 use darling::{Error, FromMeta};
 use proc_macro2::TokenStream;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{AngleBracketedGenericArguments, Expr, GenericArgument, Lit, Meta, Token, parse_quote};
 
 #[derive(Default, FromMeta)]
@@ -55,7 +57,9 @@ impl FromMeta for Workgroup {
             let usage = "write `workgroup = 256`, `workgroup = [16, 16]` or `workgroup = dynamic`";
             return Err(Error::custom(usage).with_span(meta));
         };
-        Ok(match &setting.value {
+        let mut value = setting.value.clone();
+        Grouping.visit_expr_mut(&mut value);
+        Ok(match &value {
             value if word(value).is_some_and(|word| word == "dynamic" || word == "Dynamic") => {
                 Self::Dynamic
             }

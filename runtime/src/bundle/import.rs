@@ -37,7 +37,7 @@ pub(crate) fn import(
             FaultSite { cause, file, line: *line }
         });
         let (symbol, faults) = (kept::text(&kernel.symbol), faults.collect::<Vec<_>>().leak());
-        let built = kept::value(Built { symbol, faults, prints: kernel.prints, ..Built::EMPTY });
+        let built = kept::value(Built { symbol, faults, ..Built::EMPTY });
         KernelRecord {
             layout: arena.keep::<Layout<'_>>(layout),
             source: Source::File { built, objects: objects.clone().leak() },

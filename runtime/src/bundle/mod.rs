@@ -48,15 +48,13 @@ impl Bundle {
         if self.kernels().iter().any(|other| other.path() == kernel.path()) {
             return Err(refuse(&format_args!("`{}` is in the bundle already", kernel.path())));
         }
-        kernel.constants = K::constants();
+        kernel.constants = K::constants().iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
         for code in &mut kernel.code {
             let Some(target) = Target::from_name(&code.target) else { continue };
             code.plan = Plan::new(*record.layout, target).to_string();
             code.patches = Payload::new(*record.layout, target).map(patches).unwrap_or_default();
         }
-        if kernel.prints {
-            print::add_formats(&mut self.0.formats);
-        }
+        print::add_formats(&mut self.0.formats);
         self.0.kernels.push(kernel);
         Ok(self)
     }
