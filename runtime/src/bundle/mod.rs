@@ -17,7 +17,8 @@ use crate::{Error, Plan, Result, Target};
 use kernarg_abi::intel::Payload;
 use kernarg_binary::bundle::Contents;
 use std::fmt::Display;
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 /// Kernels with their GPU code, and all that is needed to launch them.
@@ -67,10 +68,13 @@ impl Bundle {
     /// Writes its file. Whatever happens, the path has either its old contents or all of the new.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let write = || {
-            let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        let write = || -> io::Result<()> {
+            let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
+            // `tempfile` would let only the owner read it.
+            let mut file = tempfile::Builder::new().make_in(folder, |it| File::create_new(it))?;
             file.write_all(&self.to_bytes())?;
-            file.commit()
+            file.as_file().sync_all()?;
+            Ok(file.persist(path).map(drop)?)
         };
         write().map_err(|error| failed(format_args!("save {}", path.display()), error))
     }
