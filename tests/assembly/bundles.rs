@@ -1,7 +1,7 @@
 //! Bundles. Their kernels are launched on the device that `KERNARG_DEVICE` names, and the CPU must
 //! refuse them.
 
-use crate::support;
+use crate::{device, support};
 use kernarg::abi::{Arena, Offset};
 use kernarg::bundle::{Bundle, Value};
 use kernarg::prelude::*;
@@ -71,7 +71,23 @@ fn ran(device: &Device, bundle: &Bundle, launch: Result<()>) -> bool {
 
 /// Launches `affine` by its declaration and by run-time values.
 fn check_launches(file: &[u8]) {
-    let (device, bundle) = (Device::best().unwrap(), Bundle::from_bytes(file).unwrap());
+    let bundle = Bundle::from_bytes(file).unwrap();
+    let values = bundle.kernels()[0].values.clone();
+    let device = device::with("affine", move |got| {
+        let at = |name| values.iter().find(|value| value.name == name).unwrap().offset;
+        let sign = if got.at::<u8>(at("line.negate")) == 1 { -1.0 } else { 1.0 };
+        let (base, slope) = (got.at::<f32>(at("base")), sign * got.at::<f32>(at("line.slope")));
+        // SAFETY: these are `x` and `y`, with their lengths, and a fault record.
+        unsafe {
+            let [x, y] = [["x.ptr", "x.len"], ["y.ptr", "y.len"]]
+                .map(|[ptr, len]| got.buffer::<f32>(at(ptr), got.at(at(len))));
+            y.iter_mut().zip(&*x).for_each(|(y, x)| *y = base + slope * x);
+            if x.len() < y.len() {
+                let record = got.dispatch().address_in("fault").unwrap();
+                record.cast::<[u32; 4]>().write([1, x.len() as u32, 0, 0]);
+            }
+        }
+    });
     let (grid, line) = (Grid::cover(3), Line { unused: 9, slope: 2.0, negate: true });
     let (x, mut y) = (device.upload(&[1.0, 2.0, 3.0]).unwrap(), device.zeros(3).unwrap());
 
@@ -108,7 +124,7 @@ fn check_launches(file: &[u8]) {
 }
 
 #[test]
-fn a_saved_bundle_has_all_that_was_built() {
+fn a_saved_bundle_has_all_that_was_built_and_launches() {
     let (Some(bundle), folder) = (bundle(), tempfile::tempdir().unwrap()) else { return };
     let path = folder.path().join("kernels");
     fs::write(&path, "an older file").unwrap();

@@ -4,7 +4,7 @@
 #[path = "../../cli/tests/data/bindings.rs"]
 mod bindings;
 
-use crate::support;
+use crate::{device, support};
 use kernarg::prelude::*;
 use kernarg::{Error, Result};
 use std::process::Command;
@@ -77,7 +77,13 @@ fn ran(device: &Device, backend: &str, launch: Result<()>) -> bool {
 }
 
 fn check_saxpy(backend: &str, launch: impl Fn(&Device, *const f32, *mut f32) -> Result<()>) {
-    let (device, values) = (Device::best().unwrap(), Vec::from_iter((0..200_u8).map(f32::from)));
+    let device = device::with("saxpy", |got| {
+        let (a, n) = (got.at::<f32>(0), got.at::<u32>(24) as usize);
+        // SAFETY: these are `x` and `y`.
+        let [x, y] = [8, 16].map(|offset| unsafe { got.buffer::<f32>(offset, n) });
+        y.iter_mut().zip(x).for_each(|(y, x)| *y += a * *x);
+    });
+    let values = Vec::from_iter((0..200_u8).map(f32::from));
     let (x, mut y) = (device.upload(&values).unwrap(), device.upload(&[1.0_f32; 200]).unwrap());
     if ran(&device, backend, launch(&device, x.as_ptr(), y.as_mut_ptr())) {
         let expected = values.iter().map(|&x| if x < 150.0 { 1.0 + 3.0 * x } else { 1.0 });
@@ -123,15 +129,22 @@ fn tritons_code_objects_and_ptx_launch() {
 }
 
 #[test]
-fn a_slice_is_one_argument_or_two() {
+fn a_slice_launches_as_one_argument_or_two() {
     let device = Device::best().unwrap();
     let options = format!("--offload-arch={}", chip(&device));
     let Some(file) = clang("tests/assembly/spans.hip", &options) else { return };
     for name in ["apart", "together"] {
+        device::with(name, |got| {
+            // SAFETY: these are `x` and `y`, with their lengths.
+            let [x, y] = [0, 16].map(|at| unsafe { got.buffer::<i32>(at, got.at(at + 8)) });
+            y.iter_mut().zip(x.iter().rev()).for_each(|(y, x)| *y = *x);
+            assert_eq!(got.dispatch().memory, 64 << 10);
+        });
+        let grid = Grid::cover(3).workgroup_memory(64 << 10);
         let kernel = reverse::<i32>::load_named(&file, name).unwrap();
         let (x, mut y) = (device.upload(&[1, 2, 3, 4]).unwrap(), device.zeros(3).unwrap());
         // SAFETY: `x` is at least as long as `y`.
-        let prepared = unsafe { kernel.prepare(&device, Grid::cover(3), &x, &mut y) };
+        let prepared = unsafe { kernel.prepare(&device, grid, &x, &mut y) };
         if ran(&device, "hip", prepared.and_then(|prepared| prepared.launch(&device))) {
             assert_eq!(y.to_vec().unwrap(), [4, 3, 2]);
         }
@@ -145,7 +158,12 @@ fn a_slice_is_one_argument_or_two() {
 
 #[test]
 fn what_bindings_writes_loads_and_launches() {
-    let device = Device::best().unwrap();
+    let device = device::with("_ZN6shapes5mixedEc3OddPic4Wide4Line", |got| {
+        let small = got.at::<i8>(0) + got.at::<i16>(4) as i8 + got.at::<i8>(16);
+        let sum = i32::from(small) + got.at::<f32>(40) as i32 + got.at::<i32>(100);
+        // SAFETY: this is `out`.
+        unsafe { got.buffer(8, 1)[0] = sum };
+    });
     let Some(file) = clang(HIP, &format!("--offload-arch={}", chip(&device))) else { return };
     bindings::saxpy::load(&file).unwrap();
     let (kernel, mut out) =

@@ -4,6 +4,7 @@ mod allocator;
 mod assembler;
 mod bundles;
 mod c_header;
+mod device;
 mod encoding;
 mod foreign;
 mod kernels;

@@ -4,7 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// The command line's tests use this file too.
+fn root() -> &'static Path {
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.find(|folder| folder.join("runtime").is_dir()).unwrap()
+}
 
 pub struct Project {
     folder: PathBuf,
@@ -29,14 +33,14 @@ impl Project {
             fs::remove_dir_all(&project.folder).unwrap();
         }
         fs::create_dir_all(project.folder.join("src")).unwrap();
-        fs::copy(Path::new(ROOT).join("Cargo.lock"), project.folder.join("Cargo.lock")).unwrap();
+        fs::copy(root().join("Cargo.lock"), project.folder.join("Cargo.lock")).unwrap();
         project.manifest("2024", "");
         project
     }
 
     /// Writes the manifest. `rest` follows the dependency on kernarg.
     pub fn manifest(&self, edition: &str, rest: &str) -> &Self {
-        let (name, runtime) = (self.folder.file_name().unwrap(), Path::new(ROOT).join("runtime"));
+        let (name, runtime) = (self.folder.file_name().unwrap(), root().join("runtime"));
         let text = format!(
             "[workspace]\n[profile.dev]\ndebug = false\n\
              [package]\nname = {name:?}\nedition = {edition:?}\n\
@@ -50,19 +54,23 @@ impl Project {
         self
     }
 
-    /// Runs cargo with these words, for gfx942 unless `variables` say otherwise.
-    pub fn cargo(&self, words: &str, variables: &[(&str, &str)]) -> Outcome {
-        let output = Command::new(env!("CARGO"))
+    /// A program that builds the project, for gfx942.
+    pub fn command(&self, program: &str, words: &str) -> Command {
+        let mut command = Command::new(program);
+        command
             .args(words.split(' '))
             .current_dir(&self.folder)
             .env("CARGO_NET_OFFLINE", "true")
             .env("CARGO_TERM_COLOR", "never")
             .env("CARGO_TARGET_DIR", projects().join("target"))
             .env("KERNARG_TARGETS", "gfx942")
-            .env_remove("KERNARG_PRELOAD")
-            .envs(variables.iter().copied())
-            .output()
-            .unwrap();
+            .env_remove("KERNARG_PRELOAD");
+        command
+    }
+
+    /// Runs cargo with these words, for gfx942 unless `variables` say otherwise.
+    pub fn cargo(&self, words: &str, variables: &[(&str, &str)]) -> Outcome {
+        let output = self.command(env!("CARGO"), words).envs(variables.iter().copied()).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         Outcome { succeeded: output.status.success(), stdout, stderr }

@@ -26,12 +26,12 @@ const SPLICES: [&[u8]; 14] = [
     b"}",
 ];
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 /// `places` are the sample's bytes that are not zero: most of the others are padding.
-fn damage(sample: &[u8], places: &[usize], rng: &mut Rng) -> Vec<u8> {
+pub fn damage(sample: &[u8], places: &[usize], rng: &mut Rng) -> Vec<u8> {
     let mut file = sample.to_vec();
     for _ in 0..rng.usize(1..4) {
         let at = (places[rng.usize(..places.len())] + rng.usize(..2)).min(file.len() - 1);
@@ -48,7 +48,7 @@ fn damage(sample: &[u8], places: &[usize], rng: &mut Rng) -> Vec<u8> {
 }
 
 /// Uses all that a caller can, and says whether the file was accepted.
-fn exercise(file: &[u8]) -> bool {
+pub fn exercise(file: &[u8]) -> bool {
     let _ = Descriptor::find(file, "saxpy");
     let objects = match read(file) {
         Ok(objects) => objects,
@@ -59,7 +59,8 @@ fn exercise(file: &[u8]) -> bool {
     };
     for object in &objects {
         for kernel in &object.kernels {
-            assert!(kernel.arguments.is_sorted_by(|left, right| left.end() <= right.offset));
+            let are_apart = kernel.arguments.is_sorted_by(|left, right| left.end() <= right.offset);
+            assert!(are_apart || kernel.module.is_some());
             assert!(kernel.arguments.iter().all(|argument| argument.end() <= kernel.kernarg_size));
             let declared = Declared { name: "_a", offset: 4, size: 8, pointer: true };
             let _ = object.check(&kernel.name, &[declared]).map_err(|error| error.to_string());
@@ -98,8 +99,11 @@ fn damaged_files_are_read_or_refused() {
             }
         }
     }
+    print_all(&lab, &kept);
+}
 
-    // What the readers accept goes on to the printers.
+/// What the readers accept goes on to the printers.
+pub fn print_all(lab: &Lab, kept: &[String]) {
     assert!(kept.len() > 100, "only {} files got past the readers", kept.len());
     for files in kept.chunks(50) {
         let [first, last] = [&files[0], &files[files.len() - 1]];

@@ -3,6 +3,7 @@
 mod aiter;
 mod bad_input;
 mod bindings;
+mod bundles;
 mod check;
 mod code;
 mod diff;
@@ -10,8 +11,12 @@ mod fuzz;
 mod inspect;
 mod lab;
 mod memory;
+mod package;
 mod ptx;
 mod readelf;
+#[expect(dead_code)]
+#[path = "../../../tests/projects/scratch.rs"]
+mod scratch;
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 mod wheel;
