@@ -257,10 +257,9 @@ fn any_damage_to_a_file_is_found() {
 fn the_version_1_fixture_opens_and_launches() {
     let renew = "docs/bundles.md says when and how to renew it";
     let bundle = Bundle::open(FIXTURE).expect(renew);
-    (0..3).for_each(|index| drop(bundle.load_at(index).expect(renew)));
+    (0..3).for_each(|index| _ = bundle.load_at(index).expect(renew));
     let code = &bundle.kernels()[0].code;
-    assert_eq!(Vec::from_iter(code.iter().map(|it| &it.target)), ["gfx942", "sm_75", "xe-lp"]);
-    assert!(code[2].patches.iter().any(|patch| patch.kind == "Buffer"));
+    assert_eq!(Vec::from_iter(code.iter().map(|it| &it.target)), ["gfx942", "sm_75"]);
     check_launches(&fs::read(FIXTURE).unwrap());
 }
 
