@@ -98,9 +98,9 @@ fn an_expression_from_macro_rules_keeps_its_grouping() {
     macro_rules! doubled {
         ($sum:expr, $negative:literal) => {
             #[kernel(workgroup = $sum * 2)]
-            fn grouped(mut out: Each<[i32; $sum * 1]>) {
-                assert!($sum * 2 == 6);
-                let inside = matches!(-2, $negative..=0) && if let $negative..=0 = -1 { true } else { false };
+            fn grouped(mut out: Each<[i32; 6 - $sum]>) {
+                assert!($sum * 2 == 6 && $negative.abs() == 4);
+                let inside = if let $negative..=0 = -1 { matches!(-2, $negative..=0) } else { false };
                 *out = [$sum * 2, $negative.abs(), i32::from(inside)];
             }
         };

@@ -3,7 +3,7 @@
 //! `$e * 2` with `$e = a + b` arrives with invisible parentheses, which rustc ignores when a
 //! procedural macro gives them back. They must become real ones.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Spacing, Span, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, parse_quote_spanned};
 
@@ -46,22 +46,23 @@ fn is_negative(literal: &syn::ExprLit) -> bool {
     quote::ToTokens::to_token_stream(&literal.lit).to_string().starts_with('-')
 }
 
-/// A macro's input has no known grammar, so a group changes only where it is next to an operator.
+/// A macro's input has no known grammar, so a group changes only next to what would split it.
 fn in_tokens(tokens: TokenStream) -> TokenStream {
     let tokens: Vec<_> = tokens.into_iter().collect();
-    let binds = |token: Option<&TokenTree>| match token {
-        Some(TokenTree::Punct(punct)) => !",;".contains(punct.as_char()),
-        Some(TokenTree::Ident(word)) => word == "as",
-        Some(TokenTree::Group(group)) => group.delimiter() != Delimiter::Brace,
-        _ => false,
-    };
     let rewrite = |(index, token): (usize, &TokenTree)| {
         let TokenTree::Group(group) = token else { return token.clone() };
-        let (inside, before) = (in_tokens(group.stream()), tokens[..index].last());
-        let is_loose = group.delimiter() == Delimiter::None
-            && (binds(before) || binds(tokens.get(index + 1)))
-            && syn::parse2(inside.clone()).is_ok_and(|expr| has_loose_operator(&expr));
-        let (delimiter, span) = match is_loose {
+        let (before, after) = (tokens[..index].last(), tokens.get(index + 1));
+        let inside = in_tokens(group.stream());
+        let is_split = |expr| match expr {
+            Expr::Unary(_) | Expr::Reference(_) | Expr::RawAddr(_) => after.is_some_and(is_postfix),
+            Expr::Lit(literal) => is_negative(&literal) && after.is_some_and(is_postfix),
+            _ => {
+                has_loose_operator(&expr)
+                    && (before.into_iter().chain(after).any(is_operator) || after.is_some_and(is_postfix))
+            }
+        };
+        let is_invisible = group.delimiter() == Delimiter::None;
+        let (delimiter, span) = match is_invisible && syn::parse2(inside.clone()).is_ok_and(is_split) {
             true => (Delimiter::Parenthesis, Span::mixed_site()),
             false => (group.delimiter(), group.span()),
         };
@@ -70,4 +71,21 @@ fn in_tokens(tokens: TokenStream) -> TokenStream {
         group.into()
     };
     tokens.iter().enumerate().map(rewrite).collect()
+}
+
+fn is_operator(token: &TokenTree) -> bool {
+    match token {
+        TokenTree::Punct(punct) => !",;".contains(punct.as_char()),
+        TokenTree::Ident(word) => word == "as",
+        _ => false,
+    }
+}
+
+/// A field, a method, a call or an index, and not a range.
+fn is_postfix(token: &TokenTree) -> bool {
+    match token {
+        TokenTree::Punct(punct) => ".?".contains(punct.as_char()) && punct.spacing() == Spacing::Alone,
+        TokenTree::Group(group) => matches!(group.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket),
+        _ => false,
+    }
 }
