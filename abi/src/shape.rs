@@ -233,7 +233,11 @@ impl<'a> Shape<'a> {
     }
 
     const fn pointing_to(self, element: &Shape<'a>) -> Self {
-        Self { element: element.name, fingerprint: mix(self.fingerprint, element.fingerprint), ..self }
+        Self {
+            element: element.name,
+            fingerprint: mix(self.fingerprint, element.fingerprint),
+            ..self
+        }
     }
 
     /// The same under another name, as for a slice that is written to.

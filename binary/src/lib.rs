@@ -23,11 +23,11 @@ mod offload;
 mod ptx;
 mod text;
 
-pub use offload::expansion_limit;
 pub use check::{Declared, Mismatch};
 pub use descriptor::Descriptor;
 pub use error::Error;
 pub use model::{Access, AddressSpace, Argument, Format, Kernel, Kind, Object, Preload, Registers};
+pub use offload::expansion_limit;
 pub use text::printable;
 
 /// Reads and validates every code object in a file, in the file's order.

@@ -71,7 +71,8 @@ pub fn run(out: &mut Output) -> io::Result<()> {
 /// Builds a kernel for each target, since only that shows that LLVM and the linker can.
 fn targets(rustc: &Path, configured: &[Target]) -> Vec<TargetReport> {
     let scratch = tempfile::tempdir().map_err(|error| format!("no temporary folder: {error}"));
-    let toolchain = scratch.as_ref().map_err(String::clone).and_then(|it| Toolchain::load(rustc, it.path()));
+    let toolchain =
+        scratch.as_ref().map_err(String::clone).and_then(|it| Toolchain::load(rustc, it.path()));
     let arena = Arena::new();
     let frame = arena.plan(arena.signature("probe", [("n", arena.number::<u32>())])).frame;
     let report = |&target: &Target| TargetReport {
@@ -110,7 +111,8 @@ fn driver(name: &'static str, found: kernarg::Result<Vec<Device>>, built: &[Targ
 
 impl Report {
     fn write(&self, out: &mut Output) -> io::Result<()> {
-        let [bold, red] = [Style::new().bold(), AnsiColor::Red.on_default()].map(|it| out.palette.style(it));
+        let [bold, red] =
+            [Style::new().bold(), AnsiColor::Red.on_default()].map(|it| out.palette.style(it));
         let rustc = printable(self.rustc.as_deref().unwrap_or("no rustc"));
         writeln!(out, "{bold}Targets{bold:#} ({rustc})")?;
         let mut groups = Vec::<(_, Vec<_>)>::new();
@@ -125,7 +127,9 @@ impl Report {
         for ((problem, is_optional), names) in groups {
             let names = names.join(" ");
             match problem.map(printable) {
-                Some(problem) => writeln!(out, "  {red}cannot build{red:#}  {names}\n    {problem}")?,
+                Some(problem) => {
+                    writeln!(out, "  {red}cannot build{red:#}  {names}\n    {problem}")?
+                }
                 None if is_optional => writeln!(out, "  on request    {names}")?,
                 None => writeln!(out, "  built here    {names}")?,
             }
@@ -135,9 +139,15 @@ impl Report {
             let found = problem.clone().unwrap_or_else(|| counted(devices.len(), "device"));
             writeln!(out, "  {name:<7} {}", printable(&found))?;
             for DeviceReport { id, name, problem } in devices {
-                let best = if self.best.as_ref() == Some(id) { ", which programs will use" } else { "" };
+                let best =
+                    if self.best.as_ref() == Some(id) { ", which programs will use" } else { "" };
                 let problem = problem.as_ref().map(|it| format!(": {red}{it}{red:#}"));
-                writeln!(out, "    {id:<9} {}{best}{}", printable(name), problem.unwrap_or_default())?;
+                writeln!(
+                    out,
+                    "    {id:<9} {}{best}{}",
+                    printable(name),
+                    problem.unwrap_or_default()
+                )?;
             }
         }
         Ok(())

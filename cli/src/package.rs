@@ -47,7 +47,8 @@ pub fn build(options: &[OsString]) -> Result<Vec<PathBuf>, Failure> {
     let messages = output.stdout.split(|&byte| byte == b'\n');
     let mut artifacts: Vec<Artifact> =
         messages.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-    artifacts.retain(|it| !it.target.kind.iter().any(|it| it == "custom-build" || it == "proc-macro"));
+    artifacts
+        .retain(|it| !it.target.kind.iter().any(|it| it == "custom-build" || it == "proc-macro"));
     // A workspace's root, and `--package`, build other packages than the folder's own.
     if artifacts.iter().any(|artifact| artifact.manifest_path == manifest) {
         artifacts.retain(|artifact| artifact.manifest_path == manifest);
@@ -74,7 +75,9 @@ pub fn build(options: &[OsString]) -> Result<Vec<PathBuf>, Failure> {
         }
     }
     if files.is_empty() {
-        return Err("nothing that was built has a kernel: `-- --examples` builds more, for one".into());
+        return Err(
+            "nothing that was built has a kernel: `-- --examples` builds more, for one".into()
+        );
     }
     Ok(files)
 }

@@ -25,7 +25,9 @@ mod worker;
 pub use driver::{Build, build, is_child};
 pub use output::{BuiltKernel, Code, FaultSite, Object};
 pub use standalone::{assemble, compile_ir};
-pub use targets::{TARGETS_VARIABLE, closest, configured_targets, configured_targets_of, manifest_path};
+pub use targets::{
+    TARGETS_VARIABLE, closest, configured_targets, configured_targets_of, manifest_path,
+};
 pub use toolchain::Toolchain;
 pub use worker::work;
 

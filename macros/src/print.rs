@@ -83,7 +83,9 @@ fn expand(Line { format, values }: Line) -> TokenStream {
     let sent = locals.iter().map(|local| {
         quote_spanned!(local.span()=> ::kernarg::__private::printing::Printable::value(#local))
     });
-    let labels = values.iter().map(|(name, _)| name.as_ref().map(|name| name.unraw().to_string()).unwrap_or_default());
+    let labels = values
+        .iter()
+        .map(|(name, _)| name.as_ref().map(|name| name.unraw().to_string()).unwrap_or_default());
     let (values, indices) = (values.iter().map(|(_, value)| value), 0..locals.len());
     let (private, received) =
         (quote!(::kernarg::__private::printing), Ident::new("_received", Span::mixed_site()));

@@ -55,7 +55,8 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Hardware> {
     FAMILIES.iter().flat_map(|family| family.devices().unwrap_or_default()).copied()
 }
 
-pub(crate) fn families() -> impl Iterator<Item = (&'static str, Result<&'static [&'static Hardware]>)> {
+pub(crate) fn families()
+-> impl Iterator<Item = (&'static str, Result<&'static [&'static Hardware]>)> {
     let why = |(Lack::Absent(error) | Lack::Broken(error)): &Lack| error.clone();
     FAMILIES.iter().map(move |family| (family.name, family.devices().map_err(why)))
 }

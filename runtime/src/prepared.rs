@@ -55,8 +55,8 @@ impl<K: Launch> Prepared<K> {
         };
         let mut packer = Packer::new(kernel.layout, &mut segment, &mut admit);
         pack(&mut packer, &|index| param.set(index));
-        let geometry = kernel.settle(grid, &mut packer)
-            .map_err(|refusal| refused(kernel, refusal))?;
+        let geometry =
+            kernel.settle(grid, &mut packer).map_err(|refusal| refused(kernel, refusal))?;
         let packed = Packed { kernel, hardware, segment, geometry, holds };
         packed.holds.iter().try_for_each(|(param, hold)| packed.check(*param, hold))?;
         hardware.function(kernel)?;

@@ -100,7 +100,8 @@ fn an_expression_from_macro_rules_keeps_its_grouping() {
             #[kernel(workgroup = $sum * 2)]
             fn grouped(mut out: Each<[i32; 6 - $sum]>) {
                 assert!($sum * 2 == 6 && $negative.abs() == 4);
-                let inside = if let $negative..=0 = -1 { matches!(-2, $negative..=0) } else { false };
+                let inside =
+                    if let $negative..=0 = -1 { matches!(-2, $negative..=0) } else { false };
                 *out = [$sum * 2, $negative.abs(), i32::from(inside)];
             }
         };

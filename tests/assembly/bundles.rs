@@ -57,7 +57,8 @@ fn bundle() -> Option<Bundle> {
 /// Whether the launch ran, as it must on a device that the bundle has code for.
 #[track_caller]
 fn ran(device: &Device, bundle: &Bundle, launch: Result<()>) -> bool {
-    let has = |target: &Target| bundle.kernels()[0].code.iter().any(|it| it.target == target.name());
+    let has =
+        |target: &Target| bundle.kernels()[0].code.iter().any(|it| it.target == target.name());
     let runs = device.info().targets.iter().any(has);
     match launch {
         Err(error) if !runs => {

@@ -70,7 +70,8 @@ impl Project {
 
     /// Runs cargo with these words, for gfx942 unless `variables` say otherwise.
     pub fn cargo(&self, words: &str, variables: &[(&str, &str)]) -> Outcome {
-        let output = self.command(env!("CARGO"), words).envs(variables.iter().copied()).output().unwrap();
+        let output =
+            self.command(env!("CARGO"), words).envs(variables.iter().copied()).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         Outcome { succeeded: output.status.success(), stdout, stderr }

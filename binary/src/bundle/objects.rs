@@ -58,7 +58,12 @@ impl Kernel {
             required_workgroup: self.workgroup,
             ..found
         };
-        Ok(Object { format, target: target.clone(), kernels: vec![kernel], bytes: bytes.clone().into() })
+        Ok(Object {
+            format,
+            target: target.clone(),
+            kernels: vec![kernel],
+            bytes: bytes.clone().into(),
+        })
     }
 }
 

@@ -37,12 +37,16 @@ fn a_bundle_is_inspected_and_compared() {
         assert!(text.contains(heading), "{text}");
     }
     assert_eq!(lab.kernarg("diff old old").text(), "No breaking change in 3 kernels.\n");
-    lab.write("new", edited(|contents| {
-        let values = contents.kernels[0].values.iter_mut();
-        let floats: Vec<_> = values.filter(|it| it.type_name == "f32").map(|it| &mut it.offset).collect();
-        let [base, slope] = floats.try_into().unwrap();
-        std::mem::swap(base, slope);
-    }));
+    lab.write(
+        "new",
+        edited(|contents| {
+            let values = contents.kernels[0].values.iter_mut();
+            let floats: Vec<_> =
+                values.filter(|it| it.type_name == "f32").map(|it| &mut it.offset).collect();
+            let [base, slope] = floats.try_into().unwrap();
+            std::mem::swap(base, slope);
+        }),
+    );
     let diff = lab.kernarg("diff old new");
     assert!(diff.status == 1 && diff.stdout.contains("the offset of `line.slope` changed"));
 }
@@ -66,7 +70,11 @@ fn a_bad_bundle_gets_one_line() {
         lab.write("bad", file);
         let run = lab.kernarg("inspect bad");
         assert!(run.status == 2 && run.stderr.lines().count() == 1, "{}", run.stderr);
-        assert!(run.stderr.starts_with("error: bad: ") && run.stderr.contains(cause), "{}", run.stderr);
+        assert!(
+            run.stderr.starts_with("error: bad: ") && run.stderr.contains(cause),
+            "{}",
+            run.stderr
+        );
     }
 }
 

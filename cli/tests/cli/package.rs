@@ -36,21 +36,27 @@ fn listed(report: &Value, key: &str) -> Vec<String> {
 fn a_package_is_built_inspected_and_compared() {
     let (project, lab) = (Project::new("inspected"), Lab::empty());
     project.file("src/lib.rs", LIBRARY).file("src/main.rs", MAIN);
-    let run = |words| {
-        Run::of(project.command(PROGRAM, words).env("KERNARG_TARGETS", "gfx942,sm_75"))
-    };
+    let run =
+        |words| Run::of(project.command(PROGRAM, words).env("KERNARG_TARGETS", "gfx942,sm_75"));
     let json = |words| serde_json::from_str::<Value>(&run(words).text()).unwrap();
 
     let all = json("inspect --json");
     assert_eq!(listed(&all, "name"), ["inspected::clear", "inspected::wide::clear", "scale"]);
-    let program = json("inspect --json -- --bin inspected --config profile.dev.package.inspected.strip=true");
+    let program =
+        json("inspect --json -- --bin inspected --config profile.dev.package.inspected.strip=true");
     assert_eq!(listed(&program, "file").len(), 2);
 
     fs::copy(project.program(), lab.path("old")).unwrap();
     let report = lab.kernarg("inspect --json old").json();
-    assert_eq!([listed(&report, "name"), listed(&report, "target")].concat(), ["scale", "gfx942", "sm_75"]);
+    assert_eq!(
+        [listed(&report, "name"), listed(&report, "target")].concat(),
+        ["scale", "gfx942", "sm_75"]
+    );
     let kernel = &report["kernels"][0];
-    assert_eq!(kernel["preload"], json!({"offset": 0, "size": kernel["kernarg_size"], "register": 2}));
+    assert_eq!(
+        kernel["preload"],
+        json!({"offset": 0, "size": kernel["kernarg_size"], "register": 2})
+    );
     assert_eq!(kernel["required_workgroup"], json!([64, 1, 1]));
     let text = lab.kernarg("inspect old").text().split_whitespace().collect::<Vec<_>>().join(" ");
     for row in [
@@ -86,14 +92,25 @@ fn doctor_says_what_works_and_why_the_rest_does_not() {
     let doctor = |words, variables: &[(&str, &str)]| {
         let mut command = lab.command(PROGRAM, words);
         command.env("KERNARG_TARGETS", "gfx942").env("KERNARG_DEVICE", "cpu");
-        Run::of(command.env("KERNARG_HIP_LIBRARY", lab.path("absent.so")).envs(variables.iter().copied()))
+        Run::of(
+            command
+                .env("KERNARG_HIP_LIBRARY", lab.path("absent.so"))
+                .envs(variables.iter().copied()),
+        )
     };
     let run = doctor("doctor --json", &[]);
     let report = run.json();
     let targets = report["targets"].as_array().unwrap();
     assert_eq!((run.status, targets.len()), (0, kernarg::Target::ALL.len()), "{}", run.stderr);
-    assert!(targets.iter().all(|it| it["problem"].is_null() && it["configured"] == (it["name"] == "gfx942")), "{report}");
-    let driver = |name: &str| report["drivers"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    assert!(
+        targets
+            .iter()
+            .all(|it| it["problem"].is_null() && it["configured"] == (it["name"] == "gfx942")),
+        "{report}"
+    );
+    let driver = |name: &str| {
+        report["drivers"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()
+    };
     assert!(driver("hip")["problem"].as_str().unwrap().contains("absent.so"));
     assert_eq!([&driver("cpu")["devices"][0]["id"], &report["best"]], ["cpu:0"; 2]);
 

@@ -13,7 +13,14 @@ fn has_loose_operator(expr: &Expr) -> bool {
     use Expr::{Assign, Binary, Cast, Closure, Range, RawAddr, Reference, Unary};
     matches!(
         expr,
-        Assign(_) | Binary(_) | Cast(_) | Closure(_) | Range(_) | RawAddr(_) | Reference(_) | Unary(_)
+        Assign(_)
+            | Binary(_)
+            | Cast(_)
+            | Closure(_)
+            | Range(_)
+            | RawAddr(_)
+            | Reference(_)
+            | Unary(_)
     )
 }
 
@@ -58,14 +65,16 @@ fn in_tokens(tokens: TokenStream) -> TokenStream {
             Expr::Lit(literal) => is_negative(&literal) && after.is_some_and(is_postfix),
             _ => {
                 has_loose_operator(&expr)
-                    && (before.into_iter().chain(after).any(is_operator) || after.is_some_and(is_postfix))
+                    && (before.into_iter().chain(after).any(is_operator)
+                        || after.is_some_and(is_postfix))
             }
         };
         let is_invisible = group.delimiter() == Delimiter::None;
-        let (delimiter, span) = match is_invisible && syn::parse2(inside.clone()).is_ok_and(is_split) {
-            true => (Delimiter::Parenthesis, Span::mixed_site()),
-            false => (group.delimiter(), group.span()),
-        };
+        let (delimiter, span) =
+            match is_invisible && syn::parse2(inside.clone()).is_ok_and(is_split) {
+                true => (Delimiter::Parenthesis, Span::mixed_site()),
+                false => (group.delimiter(), group.span()),
+            };
         let mut group = Group::new(delimiter, inside);
         group.set_span(span);
         group.into()
@@ -84,8 +93,12 @@ fn is_operator(token: &TokenTree) -> bool {
 /// A field, a method, a call or an index, and not a range.
 fn is_postfix(token: &TokenTree) -> bool {
     match token {
-        TokenTree::Punct(punct) => ".?".contains(punct.as_char()) && punct.spacing() == Spacing::Alone,
-        TokenTree::Group(group) => matches!(group.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket),
+        TokenTree::Punct(punct) => {
+            ".?".contains(punct.as_char()) && punct.spacing() == Spacing::Alone
+        }
+        TokenTree::Group(group) => {
+            matches!(group.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket)
+        }
         _ => false,
     }
 }

@@ -33,7 +33,8 @@ pub(crate) fn import(
             layout.signature = arena.keep(as_declared(declared, layout.signature, arena));
         }
         let faults = kernel.faults.iter().map(|(cause, file, line)| {
-            let [cause, file] = [cause, file].map(|text| kept::text(&kernarg_binary::printable(text)));
+            let [cause, file] =
+                [cause, file].map(|text| kept::text(&kernarg_binary::printable(text)));
             FaultSite { cause, file, line: *line }
         });
         let (symbol, faults) = (kept::text(&kernel.symbol), faults.collect::<Vec<_>>().leak());

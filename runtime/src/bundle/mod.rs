@@ -7,8 +7,8 @@ mod print;
 mod value;
 
 pub(crate) use import::import;
-pub(crate) use print::line;
 pub use kernarg_binary::bundle::{Code, Kernel, Patch, PrintFormat};
+pub(crate) use print::line;
 pub use value::{Loaded, Value};
 
 use crate::code::Launch;
@@ -44,11 +44,15 @@ impl Bundle {
             Error::Launch { cause, .. } => refuse(&cause),
             other => other,
         })?;
-        let mut kernel = Contents::decode(built.bundle).map_err(|it| refuse(&it))?.kernels.remove(0);
+        let mut kernel =
+            Contents::decode(built.bundle).map_err(|it| refuse(&it))?.kernels.remove(0);
         if self.kernels().iter().any(|other| other.path() == kernel.path()) {
             return Err(refuse(&format_args!("`{}` is in the bundle already", kernel.path())));
         }
-        kernel.constants = K::constants().iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+        kernel.constants = K::constants()
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect();
         for code in &mut kernel.code {
             let Some(target) = Target::from_name(&code.target) else { continue };
             code.plan = Plan::new(*record.layout, target).to_string();

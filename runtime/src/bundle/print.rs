@@ -80,7 +80,10 @@ impl<'a> Spec<'a> {
         let numbers = &spec[..spec.len() - style.len()];
         let (width, precision) = numbers.split_once('.').unwrap_or((numbers, ""));
         let (width, precision) = (width.parse().unwrap_or(0), precision.parse().ok());
-        Some((Self { fill, align, plus, alternate, zeros, width, precision, style: style.trim() }, after))
+        Some((
+            Self { fill, align, plus, alternate, zeros, width, precision, style: style.trim() },
+            after,
+        ))
     }
 
     fn apply(&self, value: &Received) -> Option<String> {

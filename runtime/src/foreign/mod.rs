@@ -56,7 +56,11 @@ fn load(
     if kernarg_binary::bundle::is_bundle(file) {
         let bundle = crate::bundle::Bundle::read(file)?;
         let kernel = &bundle.kernels()[bundle.position(symbol)?];
-        return Ok(crate::bundle::import(&bundle, kernel, Some((declaration, declared.signature)))?);
+        return Ok(crate::bundle::import(
+            &bundle,
+            kernel,
+            Some((declaration, declared.signature)),
+        )?);
     }
     let mut objects = kernarg_binary::read(file)?;
     let names: Vec<_> = objects.iter().flat_map(|it| &it.kernels).map(|it| &*it.name).collect();
@@ -65,7 +69,9 @@ fn load(
     }
     objects.retain(|object| object.kernel(symbol).is_ok());
     if objects.iter().flat_map(|object| &object.kernels).any(|kernel| kernel.module.is_some()) {
-        return Err("kernarg's own kernels load from a bundle, with the cargo feature `bundle`".into());
+        return Err(
+            "kernarg's own kernels load from a bundle, with the cargo feature `bundle`".into()
+        );
     }
     let (slots, frame) = declared::fit(declared, &objects, symbol)?;
     let objects = objects.iter().map(|it| (kept::text(&it.target), kept::bytes(&it.bytes)));
