@@ -107,3 +107,15 @@ struct AssemblyPage;
 #[doc = include_str!("../../docs/foreign.md")]
 #[doc = include_str!("../../docs/bundles.md")]
 struct FilePages;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+struct KernelsPage;
+
+#[cfg(all(doctest, feature = "barriers"))]
+#[doc = include_str!("../../docs/porting.md")]
+struct PortingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
