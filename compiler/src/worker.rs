@@ -126,6 +126,8 @@ impl Job {
         let built = exports.iter().zip(&names).map(|(export, name)| BuiltKernel {
             key: export.key.clone(),
             site: export.site.clone(),
+            name: export.name.clone(),
+            signature: export.description.signature.clone(),
             fingerprint: export.fingerprint,
             code: match self.crashes.get(name).or(errors.get(name)) {
                 Some(error) => Err(error.clone()),
@@ -176,7 +178,8 @@ impl Job {
             let targets: Vec<_> =
                 self.targets.iter().filter_map(|name| Target::from_name(name)).collect();
             let arena = Arena::new();
-            let layout = export.description.layout(&arena, export.fingerprint)?;
+            let layout =
+                crate::bundle::replan(&export.description.signature, export.fingerprint, &arena)?;
             let kernel = (&*export.name, &layout);
             let rust = export.description.left_to_rust(&targets);
             let mut code = generate::code(&module, kernel, &rust, toolchain, at_stage)?;

@@ -1,8 +1,8 @@
 //! A kernel's assembly bodies, on their way from the macro through the child to the worker.
 
-use crate::{Code, Doing, Object, Result, Toolchain};
+use crate::{Code, Object, Result, Toolchain};
 use kernarg_abi::assembly::{Error, Template};
-use kernarg_abi::{Arena, Family, Layout, Signature, Target};
+use kernarg_abi::{Family, Layout, Target};
 use serde::{Deserialize, Serialize};
 
 const OTHER_LINE: &str = " on line ";
@@ -103,16 +103,6 @@ impl Description {
             self.bodies.as_ref().is_none_or(|it| it.has_rust && it.for_target(target).is_none())
         };
         targets.iter().copied().filter(is_left).collect()
-    }
-
-    /// Plans the signature again. `fingerprint` is that of the child's layout.
-    pub fn layout<'a>(&self, arena: &'a Arena, fingerprint: u64) -> Result<Layout<'a>> {
-        let layout =
-            arena.plan(Signature::decode(&self.signature, arena).doing("reading it back")?);
-        if layout.fingerprint() != fingerprint {
-            return Err("the code generator was given another layout than the host packs".into());
-        }
-        Ok(layout)
     }
 
     /// Adds an object for each target that has a body.
