@@ -74,12 +74,12 @@ fn targets(rustc: &Path, configured: &[Target]) -> Vec<TargetReport> {
     let toolchain =
         scratch.as_ref().map_err(String::clone).and_then(|it| Toolchain::load(rustc, it.path()));
     let arena = Arena::new();
-    let frame = arena.plan(arena.signature("probe", [("n", arena.number::<u32>())])).frame;
+    let layout = arena.plan(arena.signature("probe", [("n", arena.number::<u32>())]));
     let report = |&target: &Target| TargetReport {
         name: target.name(),
         configured: configured.contains(&target),
         problem: match &toolchain {
-            Ok(toolchain) => compile_ir(toolchain, EMPTY_BODY, "probe", frame, &[target]).err(),
+            Ok(toolchain) => compile_ir(toolchain, EMPTY_BODY, "probe", &layout, &[target]).err(),
             Err(error) => Some(error.clone()),
         },
     };
