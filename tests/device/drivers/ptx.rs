@@ -63,8 +63,7 @@ fn every_nvidia_target_gets_ptx_that_assembles() {
         ret void
     }";
     for name in ["_", "WARP_SZ", "mov"] {
-        let all =
-            kernarg_compiler::compile_ir(&toolchain, ir, name, add::LAYOUT.frame, Target::NVIDIA);
+        let all = kernarg_compiler::compile_ir(&toolchain, ir, name, &add::LAYOUT, Target::NVIDIA);
         for (target, ptx) in Target::NVIDIA.iter().zip(all.unwrap()) {
             std::fs::write(folder.path().join("in.ptx"), ptx).unwrap();
             let mut command = Command::new(&ptxas);
