@@ -4,7 +4,7 @@ use crate::{Built, all_kernels, support};
 use kernarg::prelude::*;
 use std::process::Command;
 
-kernels!(table_in_struct);
+kernels!(table_in_struct, hot_fields);
 
 /// The instructions of each kernel, unless the test is skipped.
 fn disassemble<'a>(kernels: &[&'a Built]) -> Option<Vec<(&'a str, String)>> {
@@ -56,4 +56,31 @@ fn a_uniform_look_up_inside_a_struct_is_a_scalar_load() {
     const { assert!(table_in_struct::plan(Target::Gfx942).load_count() == 0) };
     assert_eq!(body.matches("s_load_dword ").count(), 1, "{body}");
     assert!(!body.contains("global_load"), "{body}");
+}
+
+/// rustc passes each of these as one integer.
+#[derive(Clone, Copy, KernelArg)]
+struct Bytes<T, const N: usize> {
+    pub all: [T; N],
+}
+
+/// The window has room for the pointers, the fields that make the index, and few others.
+#[kernel]
+unsafe fn hot_fields(id: GlobalId, wide: [u64; 5], a: Bytes<u8, 8>, b: Bytes<i8, 16>, x: *mut u64) {
+    // SAFETY: it is never launched.
+    unsafe {
+        if *x.add(id.x() ^ usize::from(a.all[6])).offset(b.all[9].into()) != 0 {
+            let small = a.all.map(u64::from).into_iter().chain(b.all.map(|it| it as u64));
+            let all = [wide[0], wide[1], wide[2], wide[3], wide[4]].into_iter().chain(small);
+            all.enumerate().for_each(|(index, value)| *x.add(index) = value);
+        }
+    }
+}
+
+#[test]
+fn a_field_of_a_small_struct_does_not_wait_for_the_others() {
+    let Some(listings) = disassemble(&[&KERNELS[1]]) else { return };
+    let (_, body) = listings[0].1.split_once("s_branch").expect("the header ends in a branch");
+    let (before, after) = body.split_once("global_load").expect("it reads `x`");
+    assert!(!before.contains("s_load") && after.contains("s_load"), "{body}");
 }

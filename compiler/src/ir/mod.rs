@@ -4,6 +4,7 @@ mod address;
 mod barriers;
 mod conversions;
 mod faults;
+mod fields;
 mod hooks;
 mod in_place;
 mod indirect;
@@ -75,6 +76,7 @@ pub(crate) fn prepare(
     if in_place::redirect(module, body) {
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
+    fields::take_directly(module, body);
     linker.check()?;
     phases.check(module, body)?;
     if kernel.frame.cooperative {

@@ -89,6 +89,11 @@ impl Builder {
         self.0.int_cast(value, to, Bool(1), UNNAMED)
     }
 
+    /// Truncates, if the type is narrower.
+    pub fn zero_extend(&self, value: Value, to: Type) -> Value {
+        self.0.int_cast(value, to, Bool(0), UNNAMED)
+    }
+
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
         self.0.binary(opcode, left, right, UNNAMED)
     }

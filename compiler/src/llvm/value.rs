@@ -19,9 +19,9 @@ macro_rules! numbered {
 }
 
 numbered!(Linkage { External = 0, LinkOnce = 3, Internal = 8, Private = 9 });
-numbered!(TypeKind { Void = 0, Float = 2, Double = 3, Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
+numbered!(TypeKind { Void = 0, Float = 2, Double = 3, Integer = 8, Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, FRem = 19, Alloca = 26, Load = 27, Store = 28, Gep = 29, FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, Fence = 55, CmpXchg = 56, AtomicRmw = 57,
+    Add = 8, Sub = 10, Mul = 12, FRem = 19, Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Alloca = 26, Load = 27, Store = 28, Gep = 29, Trunc = 30, ZExt = 31, FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, Fence = 55, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60
 });
 numbered!(
@@ -49,6 +49,7 @@ handle!(Type {
     pub fn element() -> Type = LLVMGetElementType;
     pub fn result() -> Type = LLVMGetReturnType;
     pub fn zero() -> Value = LLVMConstNull;
+    pub fn bits() -> u32 = LLVMGetIntTypeWidth;
     pub fn lanes() -> u32 = LLVMGetVectorSize;
     pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
     pub fn array(len: u64) -> Type = LLVMArrayType2;
@@ -199,6 +200,13 @@ impl Value {
             Some(cast) if cast.expression_opcode() == Opcode::IntToPtr => cast.operand(0).integer(),
             _ => self.as_integer().map(Value::signed_value),
         }
+    }
+
+    /// The value of a constant integer of up to 128 bits, which the C API gives only as text.
+    pub fn wide_integer(self) -> Option<i128> {
+        let integer = self.as_integer()?;
+        let text = take_message(call!(LLVMPrintValueToString(integer => Value) -> *mut c_char));
+        text.rsplit(' ').next()?.parse().ok()
     }
 
     /// The bytes of a constant byte array, also of one that is a struct's only field.
