@@ -1,11 +1,13 @@
 //! Runs the child and the worker, from inside the user's rustc.
 
 use crate::invocation::Invocation;
+use crate::reuse::{DepInfo, Inputs};
 use crate::worker::Job;
 use crate::{BuiltKernel, Doing, Result};
 use kernarg_abi::Target;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::SystemTime;
 use std::{env, fs};
 
 const CHILD_VARIABLE: &str = "KERNARG_INTERNAL_CHILD";
@@ -58,10 +60,24 @@ fn run(
     let folder = invocation.own_folder();
     fs::create_dir_all(&folder).doing(folder.display())?;
     let mut job = Job::new(invocation, macros, targets)?;
+    let settings = job.settings();
+    if Inputs::still_hold(invocation, settings)
+        && let Ok(kernels) = job.results()
+    {
+        return Ok(kernels);
+    }
+    let (start, read) = (SystemTime::now(), folder.join("crate.d"));
     // A cdylib exports nothing of ours, so only what the kernels reach is generated.
-    succeed(&mut child(rustc, invocation, "cdylib", &folder, &job.bitcode()))
-        .doing("compiling the crate for its kernels failed")?;
+    let mut child = child(rustc, invocation, "cdylib", &folder, &job.bitcode());
+    child.arg(format!("--emit=dep-info={}", read.display()));
+    succeed(&mut child).doing("compiling the crate for its kernels failed")?;
+    let kernels = work(rustc, macros, &folder, &mut job)?;
+    Inputs::record(invocation, (settings, start), &DepInfo::read(&read)?, &kernels, job.reached()?)?;
+    Ok(kernels)
+}
 
+/// Runs the worker until it no longer crashes.
+fn work(rustc: &Path, macros: &Path, folder: &Path, job: &mut Job) -> Result<Vec<BuiltKernel>> {
     let source = folder.join("worker.rs");
     fs::write(&source, "#![no_std]\nkernarg_macros::__work!();\n").doing(source.display())?;
     loop {
@@ -69,7 +85,7 @@ fn run(
         worker
             .arg(&source)
             .args(["--edition=2021", "--crate-type=lib", "--emit=metadata", "--out-dir"])
-            .arg(&folder);
+            .arg(folder);
         // A local in workgroup memory is found through the dispatch packet, which the plan lacks.
         worker.arg("-Cllvm-args=-disable-promote-alloca-to-lds");
         worker.arg(format!("--extern=kernarg_macros={}", macros.display()));

@@ -8,7 +8,7 @@ use crate::toolchain::files_in;
 use crate::{BuiltKernel, Code, Doing, Result, Toolchain, generate, llvm};
 use kernarg_abi::Target;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -76,6 +76,16 @@ impl Job {
         load(&self.folder.join("results"))?
     }
 
+    /// The names in the paths of the crate's functions that its kernels reach.
+    pub fn reached(&self) -> Result<BTreeSet<String>> {
+        load(&self.folder.join("reached"))
+    }
+
+    /// Changes with anything but the files that the crate reads.
+    pub fn settings(&self) -> u64 {
+        hash((&self.invocation, &self.targets, self.compiler))
+    }
+
     /// Takes note of the worker's crash, so that the next run gets further.
     pub fn blame(&mut self, output: &str) -> Result<()> {
         let started: Vec<_> = self.started().collect();
@@ -95,7 +105,9 @@ impl Job {
         let rustc = env::current_exe().doing("finding rustc")?;
         let toolchain = Toolchain::for_crate(&rustc, &self.folder, self.invocation.clone())?;
         fs::create_dir_all(self.cache()).doing("creating the cache")?;
-        let exports = export::split(&fs::read(self.bitcode()).doing("reading the crate's IR")?)?;
+        let bitcode = fs::read(self.bitcode()).doing("reading the crate's IR")?;
+        let (exports, reached) = export::split(&bitcode, self.invocation.crate_name())?;
+        save(&self.folder.join("reached"), &reached)?;
         let name = |export: &Export| {
             format!(
                 "{:016x}",
@@ -129,7 +141,10 @@ impl Job {
             fingerprint: export.fingerprint,
             code: match self.crashes.get(name).or(errors.get(name)) {
                 Some(error) => Err(error.clone()),
-                None => load(&self.cache().join(name)),
+                None => load(&self.cache().join(name)).map(|mut code: Code| {
+                    export.lines.restore(&mut code.faults);
+                    code
+                }),
             },
         });
         Ok(built.collect())

@@ -8,6 +8,7 @@ mod fields;
 mod hooks;
 mod in_place;
 mod indirect;
+mod lines;
 mod linker;
 mod maths;
 mod origin;
@@ -27,6 +28,7 @@ use crate::llvm::{Machine, Module, Place, Value};
 use linker::Linker;
 use maths::Maths;
 
+pub(crate) use lines::Lines;
 pub(crate) use origin::{Origin, origins};
 pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;
@@ -90,6 +92,6 @@ pub(crate) fn prepare(
 }
 
 /// A function's path in Rust, without its hash.
-fn rust_name(function: Value) -> String {
+pub(crate) fn rust_name(function: Value) -> String {
     format!("{:#}", rustc_demangle::demangle(&function.name()))
 }

@@ -116,8 +116,7 @@ impl Origins {
         // What comes before the user's function is generated.
         let start = names.iter().position(|name| name.ends_with("::body")).unwrap_or(0);
         let shown = names[start..].iter().filter(|name| {
-            !name.is_empty()
-                && !["alloc_", "anon.", "vtable."].iter().any(|it| name.starts_with(it))
+            !name.is_empty() && !is_anonymous(name)
         });
         shown
             .enumerate()
@@ -127,6 +126,11 @@ impl Origins {
             })
             .collect()
     }
+}
+
+/// Whether rustc made up this name of a constant, mostly from the hash of what it holds.
+pub(super) fn is_anonymous(name: &str) -> bool {
+    ["alloc_", "anon.", "vtable."].iter().any(|start| name.starts_with(start))
 }
 
 pub(super) fn is_ours(name: &str) -> bool {

@@ -69,6 +69,15 @@ handle!(ModuleRef {
 });
 
 impl ContextRef {
+    pub fn byte_string(self, bytes: &[u8]) -> Value {
+        call!(LLVMConstStringInContext2(self => ContextRef, bytes.as_ptr() => *const u8, bytes.len() => usize, Bool(1) => Bool) -> Value)
+    }
+
+    /// A constant struct with no padding.
+    pub fn packed(self, fields: &[Value]) -> Value {
+        call!(LLVMConstStructInContext(self => ContextRef, fields.as_ptr() => *const Value, fields.len() as u32 => u32, Bool(1) => Bool) -> Value)
+    }
+
     pub fn append_block(self, function: Value) -> Block {
         self.raw_append_block(function, c"".as_ptr())
     }
