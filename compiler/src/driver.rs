@@ -72,7 +72,13 @@ fn run(
     child.arg(format!("--emit=dep-info={}", read.display()));
     succeed(&mut child).doing("compiling the crate for its kernels failed")?;
     let kernels = work(rustc, macros, &folder, &mut job)?;
-    Inputs::record(invocation, (settings, start), &DepInfo::read(&read)?, &kernels, job.reached()?)?;
+    Inputs::record(
+        invocation,
+        (settings, start),
+        &DepInfo::read(&read)?,
+        &kernels,
+        job.reached()?,
+    )?;
     Ok(kernels)
 }
 

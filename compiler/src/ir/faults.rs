@@ -78,7 +78,8 @@ pub(super) fn location(pointer: Value) -> Option<(String, u32)> {
     let fields = pointer.initializer().filter(|fields| fields.operands().count() == 2)?;
     let (file, numbers) = (fields.operand(0).initializer()?.bytes()?, fields.operand(1).bytes()?);
     let (len, rest) = <&[u8; 16]>::try_from(&*numbers).ok()?.split_first_chunk()?;
-    let file = file.strip_suffix(&[0]).filter(|file| file.len() as u64 == u64::from_le_bytes(*len))?;
+    let file =
+        file.strip_suffix(&[0]).filter(|file| file.len() as u64 == u64::from_le_bytes(*len))?;
     Some((String::from_utf8_lossy(file).into_owned(), u32::from_le_bytes(*rest.first_chunk()?)))
 }
 

@@ -14,8 +14,11 @@ pub(super) fn take_directly(module: &Module<'_>, body: Value) {
     let mut known = HashMap::new();
     for field in body.instructions().filter(|&it| width(it).is_some() && is_cut_from_a_whole(it)) {
         let is_signed = field.opcode() == Opcode::AShr;
-        let bits =
-            if is_signed { shifted_right(field, &mut known) } else { Some(bits(field, &mut known)) };
+        let bits = if is_signed {
+            shifted_right(field, &mut known)
+        } else {
+            Some(bits(field, &mut known))
+        };
         let Some(bits) = bits else { continue };
         let run = one_run(&bits).filter(|&(source, ..)| source != field && !is_joined(source));
         let Some((source, start, len)) = run else { continue };

@@ -17,12 +17,16 @@ impl Lines {
         let mut lines = Vec::new();
         let reads_a_line = module.functions().any(|it| it.name().contains("8location8Location"));
         for global in module.globals().filter(|it| it.is_constant_global() && !reads_a_line) {
-            let Some((file, line)) = location(global).filter(|(file, _)| file.ends_with(".rs")) else { continue };
+            let Some((file, line)) = location(global).filter(|(file, _)| file.ends_with(".rs"))
+            else {
+                continue;
+            };
             let index = lines.iter().position(|&known| known == line).unwrap_or_else(|| {
                 lines.push(line);
                 lines.len() - 1
             });
-            let numbers = [file.len() as u64, u64::from(INDEX | index as u32)].map(u64::to_le_bytes);
+            let numbers =
+                [file.len() as u64, u64::from(INDEX | index as u32)].map(u64::to_le_bytes);
             let fields = global.initializer().expect("it holds a location");
             let numbers = module.context.byte_string(numbers.as_flattened());
             global.set_initializer(module.context.packed(&[fields.operand(0), numbers]));

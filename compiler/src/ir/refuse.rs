@@ -115,9 +115,7 @@ impl Origins {
         names.reverse();
         // What comes before the user's function is generated.
         let start = names.iter().position(|name| name.ends_with("::body")).unwrap_or(0);
-        let shown = names[start..].iter().filter(|name| {
-            !name.is_empty() && !is_anonymous(name)
-        });
+        let shown = names[start..].iter().filter(|name| !name.is_empty() && !is_anonymous(name));
         shown
             .enumerate()
             .map(|(depth, name)| match depth {

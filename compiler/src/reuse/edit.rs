@@ -13,7 +13,8 @@ const INERT: &str = "allow cfg cold deny deprecated doc expect forbid ignore inl
 const EXPRESSIONS: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq eprint \
     eprintln format matches panic print println todo unimplemented unreachable vec write writeln";
 /// Words with which a body can define something that is seen outside it.
-const DEFINING: &str = "const enum extern fn impl macro_rules mod static struct trait type union use";
+const DEFINING: &str =
+    "const enum extern fn impl macro_rules mod static struct trait type union use";
 /// Words that come before a `!` which is no macro's.
 const BEFORE_NOT: &str = "break else if in match return while";
 
@@ -55,7 +56,8 @@ fn item_agrees(old: &[TokenTree], new: &[TokenTree], reached: &BTreeSet<String>)
     if placed(old) == placed(new) {
         return true;
     }
-    let (Some((old_end, header)), Some((new_end, new_header))) = (old.split_last(), new.split_last())
+    let (Some((old_end, header)), Some((new_end, new_header))) =
+        (old.split_last(), new.split_last())
     else {
         return false;
     };

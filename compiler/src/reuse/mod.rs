@@ -85,8 +85,13 @@ impl Inputs {
                 fixed.push(Stamp::of(path.to_owned()).ok()?);
             }
             let variables = read.variables.clone();
-            (!reached.is_empty() && !includes_its_own_text(&sources))
-                .then_some(Self { settings, variables, fixed, sources, reached })
+            (!reached.is_empty() && !includes_its_own_text(&sources)).then_some(Self {
+                settings,
+                variables,
+                fixed,
+                sources,
+                reached,
+            })
         };
         inputs().map_or(Ok(()), |inputs| save(&file(invocation), &inputs))
     }
