@@ -3,7 +3,6 @@
 //! `cargo bench --bench build -- warm` keeps the dependencies, and so skips the cold build.
 
 mod crates;
-#[allow(dead_code)]
 #[path = "../../tests/projects/scratch.rs"]
 mod scratch;
 

@@ -5,6 +5,7 @@ use crate::reuse::{DepInfo, Inputs};
 use crate::worker::Job;
 use crate::{BuiltKernel, Doing, Result};
 use kernarg_abi::Target;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::SystemTime;
@@ -13,7 +14,7 @@ use std::{env, fs};
 const CHILD_VARIABLE: &str = "KERNARG_INTERNAL_CHILD";
 
 /// The outcome of building a crate's kernels.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Build {
     /// GPU code cannot or need not be built here, for this reason. Kernels still run on the CPU.
     Skipped(String),
@@ -45,45 +46,40 @@ pub fn build(targets: &[Target]) -> Build {
         Ok(invocation) if invocation.reads_stdin() => {
             skipped("rustc read the source from standard input, as it does for some doctests")
         }
-        Ok(invocation) => {
-            run(&rustc, &macros, &invocation, targets).map_or_else(Build::Failed, Build::Done)
-        }
+        Ok(invocation) => run(&rustc, &macros, &invocation, targets).unwrap_or_else(Build::Failed),
     }
 }
 
-fn run(
-    rustc: &Path,
-    macros: &Path,
-    invocation: &Invocation,
-    targets: &[Target],
-) -> Result<Vec<BuiltKernel>> {
+fn run(rustc: &Path, macros: &Path, invocation: &Invocation, targets: &[Target]) -> Result<Build> {
     let folder = invocation.own_folder();
     fs::create_dir_all(&folder).doing(folder.display())?;
     let mut job = Job::new(invocation, macros, targets)?;
     let settings = job.settings();
     if Inputs::still_hold(invocation, settings)
-        && let Ok(kernels) = job.results()
+        && let Ok(build) = job.results()
     {
-        return Ok(kernels);
+        return Ok(build);
     }
     let (start, read) = (SystemTime::now(), folder.join("crate.d"));
     // A cdylib exports nothing of ours, so only what the kernels reach is generated.
     let mut child = child(rustc, invocation, "cdylib", &folder, &job.bitcode());
     child.arg(format!("--emit=dep-info={}", read.display()));
     succeed(&mut child).doing("compiling the crate for its kernels failed")?;
-    let kernels = work(rustc, macros, &folder, &mut job)?;
-    Inputs::record(
-        invocation,
-        (settings, start),
-        &DepInfo::read(&read)?,
-        &kernels,
-        job.reached()?,
-    )?;
-    Ok(kernels)
+    let build = work(rustc, macros, &folder, &mut job)?;
+    if let Build::Done(kernels) = &build {
+        Inputs::record(
+            invocation,
+            (settings, start),
+            &DepInfo::read(&read)?,
+            kernels,
+            job.reached()?,
+        )?;
+    }
+    Ok(build)
 }
 
 /// Runs the worker until it no longer crashes.
-fn work(rustc: &Path, macros: &Path, folder: &Path, job: &mut Job) -> Result<Vec<BuiltKernel>> {
+fn work(rustc: &Path, macros: &Path, folder: &Path, job: &mut Job) -> Result<Build> {
     let source = folder.join("worker.rs");
     fs::write(&source, "#![no_std]\nkernarg_macros::__work!();\n").doing(source.display())?;
     loop {

@@ -24,11 +24,15 @@ pub(crate) struct Export {
 }
 
 /// Also returns the names in the paths of the functions of `this_crate` that kernels reach.
-pub(crate) fn split(bitcode: &[u8], this_crate: &str) -> Result<(Vec<Export>, BTreeSet<String>)> {
+/// Returns nothing if the IR is for a host whose layouts no GPU has.
+pub(crate) fn split(
+    bitcode: &[u8],
+    this_crate: &str,
+) -> Result<Option<(Vec<Export>, BTreeSet<String>)>> {
     let context = Context::new();
     let module = context.parse_bitcode(bitcode)?;
     if !module.is_little_endian_64() {
-        return Err("GPU code needs a 64-bit little-endian host: set KERNARG_TARGETS=none".into());
+        return Ok(None);
     }
     let records = module.globals().filter(|global| global.section() == SECTION);
     let found: Option<Vec<_>> = records.map(read).collect();
@@ -37,7 +41,7 @@ pub(crate) fn split(bitcode: &[u8], this_crate: &str) -> Result<(Vec<Export>, BT
     keep(&module, &found)?;
     let reached = reached(&module, this_crate);
     isolate(module, &mut found)?;
-    Ok((found.into_iter().map(|(_, export)| export).collect(), reached))
+    Ok(Some((found.into_iter().map(|(_, export)| export).collect(), reached)))
 }
 
 /// Nothing, if rustc has inlined functions, and so hidden them. It would start with `Kernel::run`.

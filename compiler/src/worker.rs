@@ -5,7 +5,7 @@ use crate::invocation::Invocation;
 use crate::library::Stamp;
 use crate::output::{load, save};
 use crate::toolchain::files_in;
-use crate::{BuiltKernel, Code, Doing, Result, Toolchain, generate, llvm};
+use crate::{Build, BuiltKernel, Code, Doing, Result, Toolchain, generate, llvm};
 use kernarg_abi::Target;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -72,8 +72,8 @@ impl Job {
         save(&file, self)
     }
 
-    pub fn results(&self) -> Result<Vec<BuiltKernel>> {
-        load(&self.folder.join("results"))?
+    pub fn results(&self) -> Result<Build> {
+        load(&self.folder.join("results"))
     }
 
     /// The names in the paths of the crate's functions that its kernels reach.
@@ -101,12 +101,18 @@ impl Job {
         Ok(())
     }
 
-    fn run(&self) -> Result<Vec<BuiltKernel>> {
+    fn run(&self) -> Result<Build> {
         let rustc = env::current_exe().doing("finding rustc")?;
-        let toolchain = Toolchain::for_crate(&rustc, &self.folder, self.invocation.clone())?;
+        let toolchain = match Toolchain::for_crate(&rustc, &self.folder, self.invocation.clone()) {
+            Ok(toolchain) => toolchain,
+            Err(lack) => return Ok(Build::Skipped(lack)),
+        };
         fs::create_dir_all(self.cache()).doing("creating the cache")?;
         let bitcode = fs::read(self.bitcode()).doing("reading the crate's IR")?;
-        let (exports, reached) = export::split(&bitcode, self.invocation.crate_name())?;
+        let Some((exports, reached)) = export::split(&bitcode, self.invocation.crate_name())?
+        else {
+            return Ok(Build::Skipped("its host is not 64-bit and little-endian".into()));
+        };
         save(&self.folder.join("reached"), &reached)?;
         let name = |export: &Export| {
             format!(
@@ -149,7 +155,7 @@ impl Job {
                 }),
             },
         });
-        Ok(built.collect())
+        Ok(Build::Done(built.collect()))
     }
 
     /// Fills the cache. Failures are returned and not cached, since their cause may pass.
@@ -209,5 +215,5 @@ impl Job {
 pub fn work() -> Result<()> {
     let job: Job =
         load(Path::new(&env::var_os(JOB_VARIABLE).ok_or("only kernarg itself calls this macro")?))?;
-    save(&job.folder.join("results"), &job.run())
+    save(&job.folder.join("results"), &job.run().unwrap_or_else(Build::Failed))
 }

@@ -1,6 +1,10 @@
 //! What only a whole build shows: settings, editions, lints, other crates and failures of LLVM.
 
+mod edits;
+mod places;
 mod scratch;
+#[path = "../support/mod.rs"]
+mod support;
 
 use scratch::Project;
 use std::process::Command;
@@ -82,6 +86,17 @@ fn an_element_with_two_layouts_is_refused() {
 }
 
 #[test]
+fn a_failure_of_the_child_alone_is_reported() {
+    let source = "
+        const _: () = assert!(!changing::is_second_run!(), \"only the second run fails\");
+        #[kernarg::kernel]
+        fn fill(mut y: kernarg::Each<u8>) { *y = 1; }
+        fn main() {}";
+    let outcome = with_macros("child_alone", source).cargo("build", &[]);
+    outcome.refused(&["compiling the crate for its kernels failed", "only the second run fails"]);
+}
+
+#[test]
 fn an_attribute_in_the_body_can_use_a_parameter() {
     let source = "
         use kernarg::prelude::*;
@@ -100,11 +115,11 @@ fn an_attribute_in_the_body_can_use_a_parameter() {
 
 #[test]
 fn each_failure_of_llvm_is_an_error_at_its_kernel() {
-    // No instruction writes constant memory, where a slice is, and LLVM says so. None takes the
-    // sine of an `f64`, and LLVM ends its process.
+    // No instruction writes constant memory, where a slice is, and LLVM says so. PTX cannot hold
+    // a table that points to itself, and LLVM ends its process.
     let failures = [
         ("(*x.as_ptr().cast::<AtomicU32>()).fetch_add(1, Relaxed)", "for gfx942"),
-        ("*y = y.sin()", "LLVM failed for gfx942"),
+        ("*y = (0..x[0]).fold(&RING[0], |at, _| at.0).1", "LLVM failed for sm_75"),
     ];
     let project = Project::new("failures");
     for (statement, cause) in failures {
@@ -114,12 +129,14 @@ fn each_failure_of_llvm_is_an_error_at_its_kernel() {
             fn fine(mut y: kernarg::Each<u32>) {{ *y = 1; }}
             #[kernarg::kernel]
             unsafe fn broken(x: &[u32], mut y: kernarg::Each<f64>) {{ {statement}; }}
+            pub struct Link(pub &'static Link, pub f64);
+            pub static RING: [Link; 2] = [Link(&RING[1], 1.0), Link(&RING[0], 2.0)];
             fn main() {{}}"
         );
         let message = format!("`broken` cannot be built for a GPU: {cause}");
         project
             .file("src/main.rs", &source)
-            .cargo("build", &[])
+            .cargo("build", &[("KERNARG_TARGETS", "gfx942,sm_75")])
             .refused(&[&message, "src/main.rs:5:23"]);
     }
 }

@@ -1,11 +1,12 @@
 //! Crates that depend on kernarg, built by cargo as a user's would be.
+#![allow(dead_code, reason = "each program uses a part")]
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The command line's tests use this file too.
-fn root() -> &'static Path {
+pub fn root() -> &'static Path {
     let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
     folders.find(|folder| folder.join("runtime").is_dir()).unwrap()
 }
@@ -40,17 +41,26 @@ impl Project {
 
     /// Writes the manifest. `rest` follows the dependency on kernarg.
     pub fn manifest(&self, edition: &str, rest: &str) -> &Self {
-        let (name, runtime) = (self.folder.file_name().unwrap(), root().join("runtime"));
+        let (name, kernarg) = (self.folder.file_name().unwrap(), self.dependency_on_kernarg());
         let text = format!(
             "[workspace]\n[profile.dev]\ndebug = false\n\
-             [package]\nname = {name:?}\nedition = {edition:?}\n\
-             [dependencies]\nkernarg = {{ path = {runtime:?}, default-features = false }}\n{rest}"
+             [package]\nname = {name:?}\nedition = {edition:?}\n[dependencies]\n{kernarg}\n{rest}"
         );
         self.file("Cargo.toml", &text)
     }
 
+    pub fn dependency_on_kernarg(&self) -> String {
+        format!("kernarg = {{ path = {:?}, default-features = false }}", root().join("runtime"))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn file(&self, path: &str, text: &str) -> &Self {
-        fs::write(self.folder.join(path), text).unwrap();
+        let file = self.folder.join(path);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
         self
     }
 
@@ -75,6 +85,15 @@ impl Project {
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         Outcome { succeeded: output.status.success(), stdout, stderr }
+    }
+
+    /// The folders in which its GPU code was built.
+    pub fn caches(&self) -> Vec<PathBuf> {
+        let start = format!("{}-", self.folder.file_name().unwrap().display());
+        let all =
+            fs::read_dir(projects().join("target/debug/deps")).into_iter().flatten().flatten();
+        let own = all.filter(|entry| entry.file_name().to_string_lossy().starts_with(&start));
+        own.map(|entry| entry.path()).filter(|path| path.is_dir()).collect()
     }
 
     /// The program that was last built.

@@ -7,6 +7,11 @@ pub fn process_id(_: TokenStream) -> TokenStream {
     format!("{}_usize", std::process::id()).parse().unwrap()
 }
 
+#[proc_macro]
+pub fn is_second_run(_: TokenStream) -> TokenStream {
+    std::env::args().any(|word| word.starts_with("--emit=llvm-bc")).to_string().parse().unwrap()
+}
+
 /// Replaces an item with a statement that reads the caller's `hidden`.
 #[proc_macro_attribute]
 pub fn read_hidden(_: TokenStream, _: TokenStream) -> TokenStream {
