@@ -136,7 +136,7 @@ fn with_an_older_llvm() {
 #[test]
 fn where_no_gpu_code_can_be_built_the_cpu_runs_and_a_gpu_says_why() {
     let Some(clippy) = tool("clippy-driver") else { return };
-    let (project, stand_in) = (launcher("unbuilt"), kernarg_stand_in::library());
+    let (project, stand_in) = (launcher("unbuilt"), kernarg_stand_in::path());
     // As on docs.rs, the macro runs in another program than rustc.
     let other = ("RUSTC_WORKSPACE_WRAPPER", clippy.to_str().unwrap());
     assert_eq!(project.cargo("run", &[other, ON_THE_CPU]).printed(), "Ok([2.0]) []");
