@@ -119,3 +119,7 @@ struct PortingPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "half"))]
+#[doc = include_str!("../../docs/bodies.md")]
+struct BodiesPage;
