@@ -7,10 +7,13 @@ mod crates;
 mod scratch;
 
 use crates::Program;
+use std::process::Command;
 use std::time::Instant;
 
 const KERNELS: usize = 20;
 const ROUNDS: usize = 7;
+/// Tells this program to make one first build, of so many kernels.
+const FIRST_BUILD: &str = "KERNARG_BENCH_FIRST_BUILD";
 /// The default targets.
 const VARIABLES: &[(&str, &str)] = &[("KERNARG_TARGETS", "")];
 
@@ -40,11 +43,21 @@ fn after_edits<const N: usize>(
     })
 }
 
-/// The seconds of a first build of the crate alone, and the peak megabytes of any process so far.
-fn first_build(kernels: usize) -> (f64, f64) {
-    let program = Program::new(&format!("kernels_{kernels}"), kernels, false);
-    program.project.cargo(&format!("clean -p kernels_{kernels}"), &[]).printed();
-    (seconds(&program, "build"), peak_megabytes())
+/// The seconds of a first build of the crate alone, and the megabytes of its largest process.
+fn first_build(kernels: usize) -> [f64; 2] {
+    // A process knows only the peak of all its children together.
+    let mut alone = Command::new(std::env::current_exe().unwrap());
+    let printed = alone.env(FIRST_BUILD, kernels.to_string()).output().unwrap();
+    serde_json::from_slice(&printed.stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&printed.stderr)))
+}
+
+fn build_once(kernels: usize) {
+    let name = format!("kernels_{kernels}");
+    let program = Program::new(&name, kernels, false);
+    program.project.cargo(&format!("clean -p {name}"), &[]).printed();
+    program.project.caches().iter().for_each(|folder| std::fs::remove_dir_all(folder).unwrap());
+    println!("{:?}", [seconds(&program, "build"), peak_megabytes()]);
 }
 
 #[cfg(target_os = "linux")]
@@ -59,10 +72,13 @@ fn peak_megabytes() -> f64 {
 
 #[cfg(not(target_os = "linux"))]
 fn peak_megabytes() -> f64 {
-    f64::NAN
+    0.0
 }
 
 fn main() {
+    if let Ok(kernels) = std::env::var(FIRST_BUILD) {
+        return build_once(kernels.parse().unwrap());
+    }
     let with = Program::new("with_kernels", KERNELS, false);
     let plain = Program::new("with_functions", KERNELS, true);
     let is_cold = !std::env::args().any(|word| word == "warm");
@@ -83,7 +99,7 @@ fn main() {
     let [kernel_edit, _] = compare("build after a kernel edit", Program::edit_kernel, "build");
 
     let growth = [KERNELS, 100, 200].map(|kernels| {
-        let (seconds, megabytes) = first_build(kernels);
+        let [seconds, megabytes] = first_build(kernels);
         println!("first build of {kernels:3} kernels   {seconds:6.2} s, at most {megabytes:.0} MB");
         serde_json::json!({ "kernels": kernels, "seconds": seconds, "peak_megabytes": megabytes })
     });

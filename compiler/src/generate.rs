@@ -2,13 +2,16 @@
 
 use crate::library::Libraries;
 use crate::llvm::{Linkage, Machine, Module, Value};
-use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia};
-use kernarg_abi::{Family, Frame, Target};
+use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia, spirv};
+use kernarg_abi::intel::Parameters;
+use kernarg_abi::{Family, Frame, Layout, Target};
 
 /// What is the same for a kernel on every target.
 pub(crate) struct Kernel {
     pub symbol: String,
     pub frame: Frame,
+    /// The segment, as OpenCL takes it.
+    pub parameters: Parameters,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
     /// The family whose body is being prepared.
@@ -29,13 +32,14 @@ fn generator(family: Family) -> &'static Generator {
     match family {
         Family::Amd => &amd::GENERATOR,
         Family::Nvidia => &nvidia::GENERATOR,
+        Family::Spirv => &spirv::GENERATOR,
     }
 }
 
 /// `at_stage` hears what is about to be done, so that a crash in LLVM can be explained.
 pub(crate) fn code(
     module: &Module<'_>,
-    (name, frame): (&str, Frame),
+    (name, layout): (&str, &Layout<'_>),
     targets: &[Target],
     toolchain: &Toolchain,
     at_stage: impl Fn(&str) -> Result<()>,
@@ -43,12 +47,16 @@ pub(crate) fn code(
     let (family, libraries) = (Family::Amd, toolchain.libraries.clone());
     let mut kernel = Kernel {
         symbol: symbol(name),
-        frame,
+        frame: layout.frame,
+        parameters: Parameters::of(layout),
         faults: Vec::new(),
         prints: false,
         family,
         libraries,
     };
+    // A constant in the expansion refuses these targets, unless the kernel asks to skip them.
+    let targets: Vec<_> =
+        targets.iter().copied().filter(|it| it.has_images() || !layout.has_images()).collect();
     let families = targets.chunk_by(|a, b| a.family() == b.family());
     at_stage("while optimising it")?;
     let bodies = families.clone().map(|targets| {

@@ -18,6 +18,7 @@ mod llvm;
 mod nvidia;
 mod output;
 mod reuse;
+mod spirv;
 mod standalone;
 mod targets;
 mod toolchain;

@@ -3,7 +3,7 @@
 //! rustc passes such a struct as one integer, put together by shifts. The optimiser sees through
 //! only a few of those, and a field would then wait for the loads of all the others.
 
-use crate::llvm::{Builder, Module, Opcode, TypeKind, Value};
+use crate::llvm::{Builder, Module, Opcode, Value};
 use std::collections::HashMap;
 use std::iter::repeat_n;
 
@@ -24,10 +24,10 @@ pub(super) fn take_directly(module: &Module<'_>, body: Value) {
         let Some((source, start, len)) = run else { continue };
         let builder = Builder::before(module.context, field);
         let low = builder.binary(Opcode::LShr, source, source.type_of().constant(start.into()));
-        let exact = builder.zero_extend(low, module.context.int(len));
+        let exact = builder.resize(low, module.context.int(len));
         field.replace_uses(match is_signed && bits.len() == len as usize {
             true => builder.sign_extend(exact, field.type_of()),
-            false => builder.zero_extend(exact, field.type_of()),
+            false => builder.resize(exact, field.type_of()),
         });
     }
 }
@@ -43,8 +43,7 @@ fn is_cut_from_a_whole(value: Value) -> bool {
 }
 
 fn width(value: Value) -> Option<u32> {
-    let of = value.type_of();
-    (of.kind() == TypeKind::Integer).then(|| of.bits()).filter(|&bits| bits <= u128::BITS)
+    value.type_of().bits().filter(|&bits| bits <= u128::BITS)
 }
 
 /// The source, first bit and length of a run that has only zeros above it.
@@ -64,7 +63,7 @@ fn bits(value: Value, known: &mut HashMap<Value, Bits>) -> Bits {
     if let Some(bits) = known.get(&value) {
         return bits.clone();
     }
-    let len = value.type_of().bits();
+    let len = value.type_of().bits().expect("only integers are traced");
     let mut bits =
         traced(value, known).unwrap_or_else(|| (0..len).map(|at| Some((value, at))).collect());
     bits.resize(len as usize, None);

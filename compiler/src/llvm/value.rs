@@ -4,25 +4,12 @@ use super::module::ContextRef;
 use super::{Bool, copy_bytes, copy_text, list, take_message};
 use std::ffi::c_char;
 
-macro_rules! numbered {
-    ($(#[$doc:meta])* $name:ident { $($constant:ident = $value:expr),* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[repr(transparent)]
-        pub(crate) struct $name(u32);
-
-        #[allow(non_upper_case_globals)]
-        impl $name {
-            $(pub const $constant: Self = Self($value);)*
-        }
-    };
-}
-
 numbered!(Linkage { External = 0, LinkOnce = 3, Internal = 8, Private = 9 });
 numbered!(TypeKind { Void = 0, Float = 2, Double = 3, Integer = 8, Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, FRem = 19, Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Alloca = 26, Load = 27, Store = 28, Gep = 29, Trunc = 30, ZExt = 31, FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, Fence = 55, CmpXchg = 56, AtomicRmw = 57,
-    AddrSpaceCast = 60
+    Add = 8, Sub = 10, Mul = 12, FRem = 19, Alloca = 26, Load = 27, Store = 28, Gep = 29, FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, Fence = 55, CmpXchg = 56, AtomicRmw = 57,
+    AddrSpaceCast = 60, UDiv = 14, SDiv = 15, URem = 17, SRem = 18, Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Xor = 25,
+    Trunc = 30, ZExt = 31, SExt = 32, PtrToInt = 39, BitCast = 41, ICmp = 42, Freeze = 68
 });
 numbered!(
     /// What an attribute of a function applies to.
@@ -49,7 +36,6 @@ handle!(Type {
     pub fn element() -> Type = LLVMGetElementType;
     pub fn result() -> Type = LLVMGetReturnType;
     pub fn zero() -> Value = LLVMConstNull;
-    pub fn bits() -> u32 = LLVMGetIntTypeWidth;
     pub fn lanes() -> u32 = LLVMGetVectorSize;
     pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
     pub fn array(len: u64) -> Type = LLVMArrayType2;
@@ -204,9 +190,7 @@ impl Value {
 
     /// The value of a constant integer of up to 128 bits, which the C API gives only as text.
     pub fn wide_integer(self) -> Option<i128> {
-        let integer = self.as_integer()?;
-        let text = take_message(call!(LLVMPrintValueToString(integer => Value) -> *mut c_char));
-        text.rsplit(' ').next()?.parse().ok()
+        self.as_integer()?.spelling().rsplit(' ').next()?.parse().ok()
     }
 
     /// The bytes of a constant byte array, also of one that is a struct's only field.

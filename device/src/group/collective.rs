@@ -242,9 +242,12 @@ impl Group<'_> {
         combine: &impl Fn(T, T) -> T,
     ) -> (T, T) {
         let (lanes, slots, mut before) = (wave::wave_size() as usize, slots::<T>(), total);
+        if lanes == 1 {
+            return self.scan_items(total, value, count, combine);
+        }
         let (own, waves) = (self.item() / lanes, count.div_ceil(lanes));
         let is_last = self.item() + 1 == count.min((own + 1) * lanes);
-        // Only a device without waves has more than one round.
+        // Only waves of fewer than 32 items can need more than one round.
         for round in 0..waves.div_ceil(SLOTS) {
             wave::barrier();
             if is_last && own / SLOTS == round {

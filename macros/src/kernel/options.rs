@@ -19,6 +19,8 @@ pub(super) struct Options {
     pub contract: bool,
     pub fast_math: bool,
     pub len: Option<ShortLengths>,
+    /// Skips the targets that have no images.
+    pub images: bool,
     pub instances: Option<Instances>,
     /// With the kernel's name in its file, if that is not the function's.
     pub foreign: Option<Override<String>>,

@@ -56,7 +56,7 @@ impl<V: Vendor> Gpu<V> {
             let function =
                 self.get(&doing, |to| (api.module_function)(to, module, symbol.as_ptr()))?;
             self.call(&doing, || self.vendor.allow_all_memory(function, &self.info))?;
-            let mailboxes = topics(V::GLOBAL_PREFIX, object).map(|(topic, name)| {
+            let mailboxes = Topic::of(V::GLOBAL_PREFIX, object).map(|(topic, name)| {
                 let name = c_name(&name);
                 let global =
                     self.get(&doing, |to| (api.module_global)(to, &mut 0, module, name.as_ptr()))?;
@@ -75,13 +75,6 @@ impl<V: Vendor> Gpu<V> {
     }
 }
 
-/// What an object can report, with the names of its globals. To ask HIP for one that is missing
-/// would leave an error for the thread's other libraries to find.
-fn topics(prefix: &str, object: &[u8]) -> impl Iterator<Item = (Topic, String)> {
-    let named = Topic::ALL.map(|topic| (topic, [prefix, topic.name()].concat()));
-    named.into_iter().filter(|(_, name)| object.windows(name.len()).any(|at| at == name.as_bytes()))
-}
-
 #[inline(always)]
 fn about(doing: &'static str, kernel: &KernelRecord) -> impl fmt::Display {
     fmt::from_fn(move |f| write!(f, "{doing} `{}`", kernel.layout.signature.name))
@@ -97,6 +90,12 @@ impl<V: Vendor> Backend for Gpu<V> {
     }
 
     fn allocate(&self, layout: Layout, place: Place) -> Result<NonNull<u8>> {
+        if let Place::Image(_) = place {
+            return Err(Error::Device(format!(
+                "{} has no textures: only the CPU and OpenCL do",
+                V::NAME
+            )));
+        }
         if layout.align() > ALIGNMENT {
             return Err(Error::Device(format!(
                 "a GPU aligns a buffer to {ALIGNMENT} bytes, and its elements need {}",
