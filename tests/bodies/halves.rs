@@ -1,6 +1,6 @@
 //! `f16` rounds at each operation, and `Wide` once.
 
-use crate::{map, seeded};
+use crate::{code, map, seeded};
 use half::{bf16, f16};
 use kernarg::math::Wide;
 use kernarg::prelude::*;
@@ -46,6 +46,7 @@ fn wide_keeps_what_f16_loses() {
 
 #[test]
 fn a_gpu_computes_in_f16_itself() {
-    let ptx = str::from_utf8(both_ways::code_object(Target::Sm75).unwrap()).unwrap();
+    let Some(ptx) = code(both_ways::code_object, Target::Sm75) else { return };
+    let ptx = str::from_utf8(ptx).unwrap();
     assert!(ptx.contains("mul.rn.f16") && !ptx.contains("fma."), "{ptx}");
 }

@@ -1,4 +1,6 @@
 //! What a body may hold gives the host's results, on the device that `KERNARG_DEVICE` names.
+//!
+//! Building this is a test too: a kernel that one of the targets cannot have is a compile error.
 
 /// Tests that a kernel which calls `$function` gets what the host gets from it.
 macro_rules! same_as_host {
@@ -14,7 +16,6 @@ macro_rules! same_as_host {
             for (input, output) in inputs.into_iter().zip(outputs) {
                 assert_eq!(output, $function(input), "of {input:?}");
             }
-            assert!(apply::code_object(Target::Gfx942).is_some());
         }
     )*};
 }
@@ -41,6 +42,14 @@ fn map<I: Plain + Copy, O: Plain + Copy + bytemuck::Zeroable>(
     let mut y = device.upload(&vec![O::zeroed(); inputs.len()]).unwrap();
     launch(&device, Grid::cover(inputs.len()), &x, &mut y).unwrap();
     y.to_vec().unwrap()
+}
+
+/// A kernel's code, unless the test is skipped.
+fn code(of: fn(Target) -> Option<&'static [u8]>, target: Target) -> Option<&'static [u8]> {
+    of(target).or_else(|| {
+        support::skip(&format!("{target} among the targets"));
+        None
+    })
 }
 
 /// The same values at each run.

@@ -3,6 +3,7 @@
 use crate::{map, seeded};
 use kernarg::math::{self, approx};
 use kernarg::prelude::*;
+use std::collections::BTreeMap;
 
 /// How many random inputs join the special ones.
 const SAMPLES_VARIABLE: &str = "KERNARG_TEST_SAMPLES";
@@ -79,17 +80,18 @@ macro_rules! within {
             let inputs = inputs(<$float>::from_any_bits);
             let inputs: Vec<_> = inputs.iter().map(|pair| pair.map(<$float>::nearest)).collect();
             let outputs = map(&inputs, |on, grid, x, y| apply::launch(on, grid, x, y));
+            let mut beyond = BTreeMap::new();
             for (input, output) in inputs.into_iter().zip(outputs) {
                 let [$a, $b] = input.map(<$reference>::from);
                 let exact = [$(within!(@first $($theirs,)? $ours)),*].map(f64::from);
                 for (((bound, name), value), exact) in ROWS.iter().zip(output).zip(exact) {
                     let error = value.error(exact);
-                    assert!(
-                        error <= *bound $(|| $skip(f64::from($a), exact))?,
-                        "{name} of {input:?} is {value:?}, {error} ulp from {exact:?}"
-                    );
+                    if error > *bound $(&& !$skip(f64::from($a), exact))? {
+                        beyond.insert(name, format!("of {input:?}: {value:?}, {error} ulp from {exact:?}"));
+                    }
                 }
             }
+            assert!(beyond.is_empty(), "{beyond:#?}");
         }
     };
     (@first $first:expr $(, $rest:expr)?) => { $first };

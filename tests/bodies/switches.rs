@@ -1,7 +1,7 @@
 //! `contract` and `fast_math` change the code of their own kernel, and the default is IEEE's.
 
 use crate::support::tool;
-use crate::{map, seeded};
+use crate::{code, map, seeded};
 use kernarg::math::{self, approx};
 use kernarg::prelude::*;
 use std::io::Write;
@@ -46,6 +46,7 @@ fn assert_code(code: String, has: &[&str], lacks: &[&str]) {
 
 #[test]
 fn the_switches_reach_ptx() {
+    let Some(_) = code(strict::code_object, Target::Sm75) else { return };
     assert_code(ptx(strict::code_object), &["mul.rn.f32", "add.rn.f32"], &["fma."]);
     assert_code(ptx(contracted::code_object), &["fma.rn.f32", "div.rn.f32"], &["approx"]);
     assert_code(ptx(fast::code_object), &["ex2.approx", "lg2.approx", "sin.approx"], &[".f64"]);
@@ -59,6 +60,7 @@ fn the_switches_reach_ptx() {
 #[test]
 fn the_switches_reach_gfx942() {
     let Some(objdump) = tool("llvm-objdump-22") else { return };
+    let Some(_) = code(strict::code_object, Target::Gfx942) else { return };
     let listing = |code_object: CodeObject| {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(code_object(Target::Gfx942).unwrap()).unwrap();
