@@ -71,9 +71,9 @@ fn assembly(module: &Module<'_>, call: Value) {
     let Some(text) = call.callee().and_then(Value::assembly_text) else { return };
     if text.is_empty() && call.users().is_empty() {
         call.erase();
-    } else if text == "sqrtss ${0}, ${0}" && call.type_of().kind() == TypeKind::Float {
+    } else if text == "sqrtss ${0:x}, ${0:x}" && call.type_of().kind() == TypeKind::Float {
         stand_in::outline(module, call, "llvm.sqrt.f32");
-    } else if text == "sqrtsd ${0}, ${0}" && call.type_of().kind() == TypeKind::Double {
+    } else if text == "sqrtsd ${0:x}, ${0:x}" && call.type_of().kind() == TypeKind::Double {
         stand_in::outline(module, call, "llvm.sqrt.f64");
     }
 }
