@@ -26,7 +26,9 @@ mod text;
 pub use check::{Declared, Mismatch};
 pub use descriptor::Descriptor;
 pub use error::Error;
-pub use model::{Access, AddressSpace, Argument, Format, Kernel, Kind, Object, Preload, Registers};
+pub use model::{
+    Access, AddressSpace, Argument, Format, Kernel, Kind, Object, Parameter, Preload, Registers,
+};
 pub use offload::expansion_limit;
 pub use text::printable;
 

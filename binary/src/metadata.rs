@@ -173,7 +173,7 @@ impl ArgumentEntry {
             offset,
             size,
             align: explains_gap.max(WORD).min(possible),
-            ..Argument::default()
+            bit: None,
         }
     }
 }

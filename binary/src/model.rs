@@ -69,6 +69,9 @@ pub struct Kernel {
     /// The Rust module of a kernel of this project.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub module: Option<String>,
+    /// The parameters that such a kernel's launcher passes, in declared order, used or not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parameters: Option<Arc<[Parameter]>>,
     /// Bytes of arguments, hidden ones included.
     pub kernarg_size: usize,
     /// The alignment that the start of the arguments needs.
@@ -106,6 +109,16 @@ impl Kernel {
     }
 }
 
+/// A parameter in a Rust signature.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Parameter {
+    /// Its name and type, such as `x: &[f32]`.
+    pub declaration: String,
+    /// A hash of every size and offset in its type, and in the elements that it points to.
+    #[serde(skip)]
+    pub fingerprint: u64,
+}
+
 /// A value in the kernarg segment.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Argument {
@@ -129,9 +142,6 @@ pub struct Argument {
     /// Its bit of the byte at `offset`, if one bit is all that it takes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bit: Option<u8>,
-    /// In a kernel of this project, a hash of its type's layout, or of its elements'.
-    #[serde(skip)]
-    pub fingerprint: Option<u64>,
 }
 
 impl Argument {

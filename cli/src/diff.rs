@@ -1,9 +1,9 @@
 //! `cargo kernarg diff`.
 
-use crate::input::{Selection, Variant, by_kernel, label};
+use crate::input::{Selection, Variant, by_kernel, label, signature};
 use crate::output::{Outcome, Output, counted};
 use anstyle::{AnsiColor, Style};
-use kernarg_binary::{Argument, Kernel, printable};
+use kernarg_binary::{Argument, Kernel, Parameter, printable};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
@@ -190,10 +190,16 @@ impl Changes {
         property(true, "address space", |it| Some(it.address_space?.name().to_owned()));
         property(false, "access", |it| Some(it.access?.name().to_owned()));
         property(false, "name", |it| it.name.clone());
-        if old.type_name == new.type_name
-            && old.fingerprint.zip(new.fingerprint).is_some_and(|(old, new)| old != new)
-        {
-            self.add(true, format!("the fields, sizes or offsets in the type of `{name}` changed"));
+    }
+
+    /// A ranked layout need not change when parameters swap, or when a buffer's elements change.
+    fn parameters(&mut self, both @ [old, new]: [&[Parameter]; 2]) {
+        self.property(true, "the signature", both.map(|list| Some(signature(list))));
+        for (old, new) in old.iter().zip(new) {
+            if old.declaration == new.declaration && old.fingerprint != new.fingerprint {
+                let declaration = printable(&old.declaration);
+                self.add(true, format!("the fields, sizes or offsets in `{declaration}` changed"));
+            }
         }
     }
 }
@@ -211,6 +217,9 @@ fn is_untyped(argument: &Argument) -> bool {
 fn compare(old: &Kernel, new: &Kernel) -> Changes {
     let mut changes = Changes::default();
     let both = [old, new];
+    if let (Some(old), Some(new)) = (&old.parameters, &new.parameters) {
+        changes.parameters([old, new]);
+    }
     let [old_explicit, new_explicit] = both.map(|it| it.explicit_arguments().collect::<Vec<_>>());
     let mut arguments = Pairs::new(&old_explicit, &new_explicit);
     // Names come before places, or two arguments of one type could swap unnoticed.

@@ -1,6 +1,6 @@
 //! Files, and the kernels that are asked for in them.
 
-use kernarg_binary::{Argument, Kernel, Object};
+use kernarg_binary::{Argument, Kernel, Object, Parameter};
 use std::error::Error;
 use std::fs::{self, File};
 use std::io::Read;
@@ -87,6 +87,12 @@ pub fn by_kernel<'a>(objects: &'a [Object]) -> Vec<Vec<Variant<'a>>> {
         }
     }
     groups
+}
+
+/// A Rust kernel's parameters, between parentheses.
+pub fn signature(parameters: &[Parameter]) -> String {
+    let declarations: Vec<_> = parameters.iter().map(|it| &*it.declaration).collect();
+    kernarg_binary::printable(&format!("({})", declarations.join(", "))).into_owned()
 }
 
 /// What to call a kernel's argument with this index: its name, what the driver puts in it, or `argN`.

@@ -2,11 +2,13 @@
 //! refuse them.
 
 use crate::{device, support};
+use kernarg::abi::print::SLOT_WORDS;
 use kernarg::abi::{Arena, Offset};
 use kernarg::bundle::{Bundle, Value};
 use kernarg::prelude::*;
 use kernarg::{Error, Result};
 use kernarg_binary::bundle::Contents;
+use kernarg_device::print::Kind;
 use std::fs;
 
 const FIXTURE: &str = "tests/data/version-1.bundle";
@@ -45,7 +47,7 @@ mod other {
 unsafe fn declared(base: f32, line: Line, x: &[f32], y: Each<f32>);
 
 /// This program's kernels, unless the test is skipped.
-fn bundle() -> Option<Bundle> {
+pub fn bundle() -> Option<Bundle> {
     if Target::ALL.iter().all(|&target| affine::code_object(target).is_none()) {
         support::skip("a GPU among the targets");
         return None;
@@ -148,6 +150,29 @@ fn a_saved_bundle_has_all_that_was_built_and_launches() {
     assert!(bundle.formats().iter().any(|format| format.text == "item {:02} has {scale:.2}"));
     assert!(bundle.save(folder.path()).unwrap_err().to_string().starts_with("cannot save /"));
     check_launches(&fs::read(path).unwrap());
+}
+
+/// The stand-in's kernel sends a number that this program has no format for. The test that starts
+/// the stand-in reads the line.
+#[test]
+fn a_launch_prints_with_the_bundles_formats() {
+    const NUMBER: u64 = 2;
+    let Some(mut contents) = bundle().map(|it| Contents::decode(&it.to_bytes()).unwrap()) else {
+        return;
+    };
+    contents.formats.iter_mut().for_each(|format| format.number = NUMBER);
+    let device = device::with("chatty", |got| {
+        let ring = got.dispatch().address_in("print").unwrap().cast::<[u64; SLOT_WORDS]>();
+        let line = [NUMBER, (Kind::F32 as u64) << 4, 7, 0, got.at::<u32>(0).into(), 0];
+        // SAFETY: this is the first slot of a new ring, and the host is waiting.
+        unsafe { ring.add(1).cast::<[u64; 6]>().write(line) };
+    });
+    let bundle = Bundle::from_bytes(&contents.encode()).unwrap();
+    // SAFETY: this program's build made the code.
+    let launch = unsafe {
+        bundle.load("chatty").unwrap().launch(&device, Grid::cover(2), &[Value::of(1.5_f32)])
+    };
+    ran(&device, &bundle, launch.and(device.synchronize()));
 }
 
 #[test]

@@ -46,6 +46,10 @@ fn files_launch_through_both_drivers_of_the_stand_in() {
         command.env("KERNARG_DEVICE", backend).envs(LIBRARIES.map(|it| (it, stand_in::path())));
         let output = command.output().unwrap();
         let text = String::from_utf8_lossy(&output.stdout);
-        assert!(output.status.success() && !text.contains(" 0 passed"), "on {backend}: {output:?}");
+        assert!(output.status.success(), "on {backend}: {output:?}");
+        assert!(
+            text.contains("item 07 has 1.50\n") || crate::bundles::bundle().is_none(),
+            "{text}"
+        );
     }
 }

@@ -3,7 +3,7 @@
 use super::{Kernel, Value};
 use crate::check::Row;
 use crate::error::ensure;
-use crate::{Access, Error, Kind, Mismatch, printable};
+use crate::{Access, Error, Kind, Mismatch, Parameter, printable};
 use kernarg_abi::{self as abi, Arena, Layout, Leaf, MAX_BYTES, Offset, Order};
 use kernarg_abi::{Param, Shape, Signature, Slot, Workgroup};
 
@@ -37,8 +37,7 @@ impl Kernel {
     /// when a later release would order the values differently.
     pub fn layout<'a>(&self, arena: &'a Arena) -> Result<Layout<'a>, Error> {
         self.check_bounds()?;
-        let signature = Signature::decode(&self.signature, arena);
-        let planned = arena.plan(signature.map_err(|error| Error::Corrupt(error.to_string()))?);
+        let planned = arena.plan(self.decode(arena)?);
         let (mut slots, name) = (planned.slots.to_vec(), &self.name);
         let count = packed(planned.slots).count();
         ensure!(count == self.values.len(), "the layout of `{name}` is not of its signature");
@@ -56,6 +55,18 @@ impl Kernel {
         Ok(Layout { slots: arena.list(slots), frame, ..planned })
     }
 
+    fn decode<'a>(&self, arena: &'a Arena) -> Result<Signature<'a>, Error> {
+        Signature::decode(&self.signature, arena).map_err(|error| Error::Corrupt(error.to_string()))
+    }
+
+    pub(super) fn parameters(&self) -> Result<Vec<Parameter>, Error> {
+        let parameter = |param: &Param<'_>| Parameter {
+            declaration: declaration(param),
+            fingerprint: param.shape.fingerprint,
+        };
+        Ok(passed(&self.decode(&Arena::new())?).map(parameter).collect())
+    }
+
     pub(super) fn check_bounds(&self) -> Result<(), Error> {
         let Self { name, size, .. } = self;
         ensure!(*size <= MAX_BYTES, "the arguments of `{name}` take {size} bytes");
@@ -71,12 +82,9 @@ impl Kernel {
     pub fn check(&self, declared: &Signature<'_>) -> Result<(), Error> {
         let arena = Arena::new();
         let stored = self.layout(&arena)?.signature;
-        let [mut declared, mut stored] = [declared, stored].map(|signature| {
-            signature.params.iter().filter(|it| !matches!(it.shape.kind, abi::Kind::Builtin(_)))
-        });
-        let describe = |param: Option<&Param<'_>>| match param {
-            Some(Param { name, shape, .. }) => printable(&format!("{name}: {shape}")).into_owned(),
-            None => "nothing".to_owned(),
+        let (mut declared, mut stored) = (passed(declared), passed(stored));
+        let describe = |param: Option<&Param<'_>>| {
+            param.map_or("nothing".to_owned(), |param| printable(&declaration(param)).into_owned())
         };
         let mut rows = Vec::new();
         while let (declared, stored) = (declared.next(), stored.next())
@@ -120,6 +128,14 @@ pub fn same_type(a: &Shape<'_>, b: &Shape<'_>) -> bool {
         }
 }
 
+fn passed<'a>(signature: &Signature<'a>) -> impl Iterator<Item = &'a Param<'a>> + use<'a> {
+    signature.params.iter().filter(|param| !matches!(param.shape.kind, abi::Kind::Builtin(_)))
+}
+
+fn declaration(Param { name, shape, .. }: &Param<'_>) -> String {
+    format!("{name}: {shape}")
+}
+
 fn packed(slots: &[Slot]) -> impl Iterator<Item = usize> {
     (0..slots.len()).filter(|&leaf| slots[leaf].is_packed())
 }
@@ -144,6 +160,5 @@ fn value(layout: &Layout<'_>, leaf: usize) -> Value {
         size: slot.size,
         align: own.align.min(slot.size).max(1),
         bit: slot.bit,
-        fingerprint: shape.fingerprint,
     }
 }

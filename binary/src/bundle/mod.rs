@@ -73,8 +73,6 @@ pub struct Value {
     pub align: usize,
     /// Its bit of that byte, if one bit is all that it takes.
     pub bit: Option<u8>,
-    /// A hash of the sizes and offsets in its type, or in the elements that it points to.
-    pub fingerprint: u64,
 }
 
 /// A kernel's code for one target.

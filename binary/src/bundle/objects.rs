@@ -4,7 +4,6 @@ use super::{Code, Contents, Kernel, Value};
 use crate::error::ensure;
 use crate::{AddressSpace, Argument, Error, Format, Kind, Object, amd, elf, ptx};
 use std::collections::HashMap;
-use std::sync::Arc;
 
 const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 
@@ -19,13 +18,21 @@ impl Contents {
             kernel.check_bounds()?;
             let mut arguments: Vec<_> = kernel.values.iter().map(Value::argument).collect();
             arguments.sort_by_key(|argument| (argument.offset, argument.bit));
-            let arguments = arguments.into();
+            let common = crate::Kernel {
+                name,
+                module: Some(kernel.module.clone()),
+                parameters: Some(kernel.parameters()?.into()),
+                kernarg_size: kernel.size,
+                arguments: arguments.into(),
+                required_workgroup: kernel.workgroup,
+                ..crate::Kernel::default()
+            };
             for code in &kernel.code {
                 let within = |cause| Error::InBundle {
-                    id: format!("{name} for {}", code.target),
+                    id: format!("{} for {}", common.name, code.target),
                     cause: Box::new(cause),
                 };
-                objects.push(kernel.object(code, &name, &arguments).map_err(within)?);
+                objects.push(kernel.object(code, &common).map_err(within)?);
             }
         }
         Ok(objects)
@@ -36,11 +43,13 @@ impl Kernel {
     fn object<'any>(
         &self,
         Code { target, bytes, .. }: &Code,
-        name: &str,
-        arguments: &Arc<[Argument]>,
+        common: &crate::Kernel,
     ) -> Result<Object<'any>, Error> {
         // Each object gets a copy of the names, and real code holds its own symbol.
-        ensure!(name.len() + self.module.len() <= 1024 + 4 * bytes.len(), "its name is too long");
+        ensure!(
+            common.name.len() + self.module.len() <= 1024 + 4 * bytes.len(),
+            "its name is too long"
+        );
         let (format, found) = if bytes.starts_with(&SPIRV_MAGIC) {
             (spirv_version(bytes)?, crate::Kernel::default())
         } else {
@@ -50,12 +59,22 @@ impl Kernel {
             };
             (object.format, object.kernel(&self.symbol)?.clone())
         };
+        let crate::Kernel {
+            name,
+            module,
+            parameters,
+            kernarg_size,
+            arguments,
+            required_workgroup,
+            ..
+        } = common.clone();
         let kernel = crate::Kernel {
-            name: name.to_owned(),
-            module: Some(self.module.clone()),
-            kernarg_size: self.size,
-            arguments: Arc::clone(arguments),
-            required_workgroup: self.workgroup,
+            name,
+            module,
+            parameters,
+            kernarg_size,
+            arguments,
+            required_workgroup,
             ..found
         };
         Ok(Object {
@@ -79,8 +98,7 @@ fn spirv_version(bytes: &[u8]) -> Result<Format, Error> {
 
 impl Value {
     fn argument(&self) -> Argument {
-        let Self { name, type_name, kind, access, offset, size, align, bit, fingerprint } =
-            self.clone();
+        let Self { name, type_name, kind, access, offset, size, align, bit } = self.clone();
         Argument {
             name: Some(name),
             type_name: Some(type_name),
@@ -91,7 +109,6 @@ impl Value {
             size,
             align,
             bit,
-            fingerprint: Some(fingerprint),
         }
     }
 }

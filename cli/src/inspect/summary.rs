@@ -1,6 +1,7 @@
 //! The lines above a kernel's table.
 
 use super::report::Report;
+use crate::input::signature;
 use crate::output::counted;
 use kernarg_binary::code::Sgprs;
 use kernarg_binary::{Kernel, Preload, Registers};
@@ -9,6 +10,7 @@ use std::fmt::{self, Write};
 pub fn write(report: &Report, out: &mut String) -> fmt::Result {
     let kernel = report.kernel;
     let lines = [
+        ("signature", kernel.parameters.as_deref().map(signature)),
         ("arguments", Some(arguments(kernel))),
         ("preload", kernel.descriptor.map(|_| kernel.preload.map_or("none".to_owned(), preload))),
         ("loads", report.loads.as_ref().map(|_| loads(report))),

@@ -144,7 +144,11 @@ fn byte_spans(kernel: &Kernel) -> Vec<Span<'_>> {
     for (index, argument) in kernel.arguments.iter().enumerate().filter(|(_, it)| it.size > 0) {
         let (bytes, label) = (argument.offset..argument.end(), label(index, argument));
         if let Some(shared) = spans.last_mut().filter(|last| last.bytes == bytes) {
-            shared.label.to_mut().extend(["|", &label]);
+            // A launch value in parentheses says less than the parameter that has its bytes.
+            match shared.label.starts_with('(') {
+                true => shared.label = label,
+                false => shared.label.to_mut().extend(["|", &label]),
+            }
             continue;
         }
         if end < bytes.start {

@@ -74,7 +74,14 @@ fn a_package_is_built_inspected_and_compared() {
     run("inspect").text();
     fs::copy(project.program(), lab.path("new")).unwrap();
     let diff = lab.kernarg("diff old new");
-    assert!(diff.status == 1 && diff.stdout.contains("in the type of `from.ptr` changed"));
+    assert!(diff.status == 1 && diff.stdout.contains("in `from: &[Point]` changed"));
+    assert!(!diff.stdout.contains("the offset of"), "{}", diff.stdout);
+
+    project.file("src/lib.rs", &LIBRARY.replace("by: f32, flip: bool", "flip: bool, by: f32"));
+    run("inspect").text();
+    fs::copy(project.program(), lab.path("new")).unwrap();
+    let diff = lab.kernarg("diff old new");
+    assert!(diff.status == 1 && diff.stdout.contains("the signature changed from (by: f32, flip"));
 
     let library = fs::read(project.program().with_file_name("libinspected.rlib")).unwrap();
     lab.write("half.rlib", &library[..library.len() / 2]);

@@ -94,10 +94,12 @@ fn rounds_of_everything_leak_nothing() {
     });
 }
 
-kernarg::__private::submit!(Format(2, |values| line(format_args!(
-    "> {:x} {}",
-    values[0], values[1]
-))));
+kernarg::__private::submit!(Format {
+    number: 2,
+    print: |values| line(format_args!("> {:x} {}", values[0], values[1])),
+    text: "> {:x} {}",
+    names: &["", ""],
+});
 
 #[test]
 fn the_host_reads_the_ring_of_lines_around_its_end() {
