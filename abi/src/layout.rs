@@ -150,6 +150,16 @@ impl<'a> Layout<'a> {
         last.binding as usize + matches!(last.leaf, Leaf::Buffer) as usize
     }
 
+    /// Whether an argument holds an image or a sampler.
+    pub const fn has_images(&self) -> bool {
+        each!(index in 0, self.signature.params.len() => {
+            if self.signature.params[index].shape.images {
+                return true;
+            }
+        });
+        false
+    }
+
     /// Whether the launcher packs `value`.
     #[inline(always)]
     pub const fn has(&self, value: LaunchValue) -> bool {

@@ -22,6 +22,8 @@ pub struct Info {
     pub name: String,
     /// Its architecture, such as `gfx942` or `sm_90`.
     pub chip: String,
+    /// Whether it is a GPU. An OpenCL device may be the CPU under another name.
+    pub is_gpu: bool,
     /// The targets whose code it runs, best first. The CPU needs none.
     pub targets: Vec<Target>,
     /// Bytes of memory, if it has its own.

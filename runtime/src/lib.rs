@@ -39,6 +39,8 @@ mod gpu;
 mod graph;
 mod grid;
 mod launch;
+#[cfg(feature = "opencl")]
+mod opencl;
 mod order;
 #[cfg(feature = "barriers")]
 pub mod port;
@@ -47,6 +49,7 @@ mod print;
 mod record;
 mod stream;
 mod tensor;
+mod texture;
 
 pub use buffer::{Buffer, Pinned};
 pub use device::{Device, Info};
@@ -62,10 +65,11 @@ pub use prepared::Prepared;
 pub use print::dropped_lines;
 pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
+pub use texture::Texture;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor};
+    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor, Texture};
     pub use kernarg_device::prelude::*;
     pub use kernarg_macros::{KernelArg, kernel};
 }

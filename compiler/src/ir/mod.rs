@@ -17,7 +17,7 @@ mod refuse;
 mod reports;
 mod retarget;
 mod segment;
-mod stand_in;
+pub(crate) mod stand_in;
 mod workgroup;
 
 use crate::Result;
@@ -26,11 +26,12 @@ use crate::llvm::{Machine, Module, Place, Value};
 use linker::Linker;
 use maths::Maths;
 
+pub(crate) use address::in_bytes;
 pub(crate) use origin::{Origin, origins};
 pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;
 pub(crate) use segment::read_from_registers;
-pub(crate) use workgroup::workgroup_functions;
+pub(crate) use workgroup::{MAX_COMBINED_BYTES, fixed_blocks, workgroup_functions};
 
 /// The name of the kernel's entry, `void(ptr segment, ptr registers)`.
 pub(crate) const BODY: &str = "kernarg.body";

@@ -6,7 +6,7 @@ use crate::llvm::{Builder, Linkage, Module, Value};
 /// Replaces each function in use for which `steps` gives instructions. Those find the arguments in
 /// `%a`, `%b` and `%c`, leave the result in `%value`, and may call its type `$T`. Returns whether
 /// there were any.
-pub(super) fn replace(
+pub(crate) fn replace(
     module: &Module<'_>,
     steps: impl Fn(Value) -> Option<String>,
 ) -> Result<bool> {

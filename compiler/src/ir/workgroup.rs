@@ -2,17 +2,27 @@
 
 use kernarg_abi::{Frame, MAX_BLOCK_ALIGN, SCRATCH_BYTES};
 
-/// `scope` is the family's name for all of a device's work-items.
-pub(crate) fn workgroup_functions(frame: &Frame, scope: &str) -> String {
-    let block = |name: &str, kind: &str, bytes: usize, content: &str, align: usize| {
-        format!(
-            "@kernarg_{name} = {kind} addrspace(3) global [{bytes} x i8] {content}, align {align}
+/// The most bytes of a value that a workgroup combines.
+pub(crate) const MAX_COMBINED_BYTES: usize = 32;
+
+fn block(name: &str, kind: &str, bytes: usize, content: &str) -> String {
+    format!(
+        "@kernarg_{name} = {kind} addrspace(3) global [{bytes} x i8] {content}, align {MAX_BLOCK_ALIGN}
 define ptr @__kernarg_{name}() {{
   ret ptr addrspacecast (ptr addrspace(3) @kernarg_{name} to ptr)
 }}
 "
-        )
-    };
+    )
+}
+
+/// The workgroup memory whose size is a constant.
+pub(crate) fn fixed_blocks(frame: &Frame) -> String {
+    block("shared", "internal", frame.memory, "undef")
+        + &block("scratch", "internal", SCRATCH_BYTES, "undef")
+}
+
+/// `scope` is the family's name for all of a device's work-items.
+pub(crate) fn workgroup_functions(frame: &Frame, scope: &str) -> String {
     let add = |name: &str, float: &str| {
         format!(
             "define {float} @__kernarg_atomic_add_{name}(ptr %at, {float} %value) {{
@@ -23,9 +33,8 @@ define ptr @__kernarg_{name}() {{
         )
     };
     [
-        block("shared", "internal", frame.memory, "undef", MAX_BLOCK_ALIGN),
-        block("scratch", "internal", SCRATCH_BYTES, "undef", MAX_BLOCK_ALIGN),
-        block("launch_shared", "external", 0, "", MAX_BLOCK_ALIGN),
+        fixed_blocks(frame),
+        block("launch_shared", "external", 0, ""),
         add("f32", "float"),
         add("f64", "double"),
     ]

@@ -1,0 +1,187 @@
+//! The IR of barriers, waves, workgroup memory and atomics.
+
+use super::entry::PURE;
+use super::plain::replace;
+use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::{Result, ir};
+use kernarg_abi::{Frame, MAX_BLOCK_ALIGN, MAX_WORKGROUP, Target, Workgroup};
+
+pub(super) const DEVICE_SCOPE: &str = "device";
+
+/// Of the workgroup, and sequentially consistent for its memory and for buffers.
+const BARRIER: &str = "
+declare void @_Z22__spirv_ControlBarrieriii(i32, i32, i32) convergent nounwind
+define void @__kernarg_barrier() convergent {
+  call void @_Z22__spirv_ControlBarrieriii(i32 2, i32 2, i32 784) convergent
+  ret void
+}
+";
+
+/// PoCL's usual way with barriers gives wrong results, or crashes, once a branch can skip one. It
+/// takes a sounder way for a kernel that has a barrier in a loop with two exits. This is such a
+/// loop, which no launch enters: each has three dimensions.
+const DECOY: &str = "
+declare i32 @_Z22__spirv_BuiltInWorkDimv() PURE
+define void @kernarg.decoy() convergent {
+start:
+  %axes = call i32 @_Z22__spirv_BuiltInWorkDimv()
+  %never = icmp ugt i32 %axes, 3
+  br i1 %never, label %first, label %end
+first:
+  %state = phi i32 [%axes, %start], [%square, %second]
+  call void @__kernarg_barrier()
+  %square = mul i32 %state, %state
+  %early = icmp eq i32 %square, %axes
+  br i1 %early, label %end, label %second
+second:
+  call void @__kernarg_barrier()
+  %late = icmp ult i32 %square, %state
+  br i1 %late, label %end, label %first
+end:
+  ret void
+}
+";
+
+/// What the entry does before the body. Only the portable target can end up on PoCL.
+pub(super) fn opening(body: &Module<'_>, target: Target) -> &'static str {
+    let needs_decoy = target == Target::Spirv && !body.calls("__kernarg_barrier").is_empty();
+    if needs_decoy { "call void @kernarg.decoy()" } else { "" }
+}
+
+/// A wave is a subgroup, whose scope is 3.
+const SUBGROUPS: &str = "
+declare i32 @_Z40__spirv_BuiltInSubgroupLocalInvocationIdv() PURE
+declare i32 @_Z30__spirv_GroupNonUniformShuffleijj(i32, i32, i32) convergent nounwind
+declare <4 x i32> @_Z29__spirv_GroupNonUniformBallotib(i32, i1) convergent nounwind
+define i32 @__kernarg_lane_id() {
+  %value = call i32 @_Z40__spirv_BuiltInSubgroupLocalInvocationIdv()
+  ret i32 %value
+}
+define i32 @__kernarg_shuffle(i32 %word, i32 %lane) convergent {
+  %frozen = freeze i32 %word
+  %value = call i32 @_Z30__spirv_GroupNonUniformShuffleijj(i32 3, i32 %frozen, i32 %lane)
+  ret i32 %value
+}
+define i64 @__kernarg_ballot(i1 %vote) convergent {
+  %words = call <4 x i32> @_Z29__spirv_GroupNonUniformBallotib(i32 3, i1 %vote)
+  %votes = extractelement <4 x i32> %words, i32 0
+  %value = zext i32 %votes to i64
+  ret i64 %value
+}
+";
+
+/// Each work-item is a wave. PoCL makes every shuffle a barrier of the whole workgroup.
+const NO_WAVES: &str = "
+define i32 @__kernarg_lane_id() {
+  ret i32 0
+}
+define i32 @__kernarg_shuffle(i32 %word, i32 %lane) {
+  ret i32 %word
+}
+define i64 @__kernarg_ballot(i1 %vote) {
+  %value = zext i1 %vote to i64
+  ret i64 %value
+}
+";
+
+/// The most bytes that the body asks of the memory which has room for each work-item.
+pub(super) fn item_scratch_bytes(body: &Module<'_>, frame: &Frame) -> usize {
+    let items = match frame.workgroup {
+        Workgroup::Fixed { size, .. } => size.iter().product(),
+        Workgroup::Dynamic => MAX_WORKGROUP,
+    };
+    let sizes =
+        body.calls("__kernarg_item_scratch").into_iter().map(|call| call.operand(0).integer());
+    // The optimiser may have merged two calls into one that takes either size.
+    (items + 1)
+        * sizes
+            .map(|size| size.map_or(ir::MAX_COMBINED_BYTES, |size| size as usize))
+            .fold(1, usize::max)
+}
+
+/// `launch_memory` names the parameter that points to the memory whose size the launch sets. The
+/// runtime adds room to align that.
+pub(super) fn provided(
+    frame: &Frame,
+    wave_size: usize,
+    item_scratch: usize,
+    launch_memory: &str,
+) -> String {
+    let waves = if wave_size == 1 { NO_WAVES.into() } else { SUBGROUPS.replace("PURE", PURE) };
+    let memory = format!(
+        "@kernarg_items = internal addrspace(3) global [{item_scratch} x i8] undef, align {MAX_BLOCK_ALIGN}
+define ptr @__kernarg_item_scratch(i64 %size) {{
+  ret ptr addrspacecast (ptr addrspace(3) @kernarg_items to ptr)
+}}
+define ptr @__kernarg_launch_shared() {{
+  %start = {launch_memory}
+  %address = ptrtoint ptr addrspace(3) %start to i64
+  %negated = sub i64 0, %address
+  %skipped = urem i64 %negated, {MAX_BLOCK_ALIGN}
+  %aligned = getelementptr i8, ptr addrspace(3) %start, i64 %skipped
+  %value = addrspacecast ptr addrspace(3) %aligned to ptr
+  ret ptr %value
+}}
+"
+    );
+    [
+        BARRIER.into(),
+        DECOY.replace("PURE", PURE),
+        waves,
+        memory,
+        ir::fixed_blocks(frame),
+        float_add("float", 32),
+        float_add("double", 64),
+    ]
+    .concat()
+}
+
+/// An atomic addition of floats is an extension that few devices have.
+fn float_add(float: &str, bits: u32) -> String {
+    format!(
+        r#"define {float} @__kernarg_atomic_add_f{bits}(ptr %at, {float} %value) {{
+start:
+  br label %attempt
+attempt:
+  %guess = phi i{bits} [0, %start], [%seen, %attempt]
+  %old = bitcast i{bits} %guess to {float}
+  %sum = fadd {float} %old, %value
+  %new = bitcast {float} %sum to i{bits}
+  %outcome = cmpxchg ptr %at, i{bits} %guess, i{bits} %new syncscope("{DEVICE_SCOPE}") monotonic monotonic
+  %seen = extractvalue {{i{bits}, i1}} %outcome, 0
+  %done = icmp eq i{bits} %seen, %guess
+  br i1 %done, label %end, label %attempt
+end:
+  ret {float} %old
+}}
+"#
+    )
+}
+
+/// `llc` makes an atomic load or store an ordinary one, and OpenCL has no atomics below 32 bits.
+pub(super) fn keep_atomic(module: &Module<'_>, access: Value) -> Result<()> {
+    if !access.is_atomic_access() {
+        return Ok(());
+    }
+    let (builder, opcode) = (Builder::before(module.context, access), access.opcode());
+    let value = if opcode == Opcode::Load {
+        access
+    } else {
+        access.operand(u32::from(opcode != Opcode::Store))
+    };
+    let is_narrow = module.data_layout().store_size(value.type_of()) < 4;
+    match opcode {
+        // No device tears an aligned store, and a relaxed one promises no more.
+        Opcode::Store if access.is_relaxed() => access.set_volatile(true),
+        _ if is_narrow => {
+            return Err("it uses an atomic of fewer than 32 bits, which OpenCL lacks".into());
+        }
+        Opcode::Load => replace(access, builder.read_atomically(access)),
+        Opcode::Store => {
+            builder.write_atomically(access);
+            access.erase();
+        }
+        _ => {}
+    }
+    Ok(())
+}
