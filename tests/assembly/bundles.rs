@@ -285,7 +285,8 @@ fn the_version_1_fixture_opens_and_launches() {
     let bundle = Bundle::open(FIXTURE).expect(renew);
     (0..3).for_each(|index| _ = bundle.load_at(index).expect(renew));
     let code = &bundle.kernels()[0].code;
-    assert_eq!(Vec::from_iter(code.iter().map(|it| &it.target)), ["gfx942", "sm_75"]);
+    assert_eq!(Vec::from_iter(code.iter().map(|it| &it.target)), ["gfx942", "sm_75", "xe-lp"]);
+    assert!(code[2].patches.iter().any(|patch| patch.kind == "Buffer"));
     check_launches(&fs::read(FIXTURE).unwrap());
 }
 

@@ -149,6 +149,9 @@ fn value(layout: &Layout<'_>, leaf: usize) -> Value {
             let reads = shape.name == "slice" || shape.name.starts_with("*const");
             (Kind::Buffer, Some(if reads { Access::ReadOnly } else { Access::ReadWrite }))
         }
+        Leaf::Image => (Kind::Image, Some(Access::ReadOnly)),
+        Leaf::OutputImage => (Kind::Image, Some(Access::WriteOnly)),
+        Leaf::Sampler => (Kind::Sampler, None),
         _ => (Kind::Value, None),
     };
     Value {

@@ -33,7 +33,11 @@ fn a_bundle_is_inspected_and_compared() {
     let lab = Lab::empty();
     lab.write("old", FIXTURE);
     let text = lab.kernarg("inspect old").text();
-    for heading in ["affine for gfx942 (code object v", "fill<u32, 3> for sm_75 (PTX"] {
+    for heading in [
+        "affine for gfx942 (code object v",
+        "fill<u32, 3> for sm_75 (PTX",
+        "chatty for xe-lp (SPIR-V 1.",
+    ] {
         assert!(text.contains(heading), "{text}");
     }
     assert_eq!(lab.kernarg("diff old old").text(), "No breaking change in 3 kernels.\n");

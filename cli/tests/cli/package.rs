@@ -109,12 +109,12 @@ fn doctor_says_what_works_and_why_the_rest_does_not() {
     let report = run.json();
     let targets = report["targets"].as_array().unwrap();
     assert_eq!((run.status, targets.len()), (0, kernarg::Target::ALL.len()), "{}", run.stderr);
-    assert!(
-        targets
-            .iter()
-            .all(|it| it["problem"].is_null() && it["configured"] == (it["name"] == "gfx942")),
-        "{report}"
-    );
+    for (target, found) in kernarg::Target::ALL.iter().zip(targets) {
+        assert_eq!(found["configured"], target.name() == "gfx942");
+        // SPIR-V needs more than Rust.
+        let problem = found["problem"].as_str().filter(|problem| !problem.contains("llc"));
+        assert_eq!(problem, None, "{target}");
+    }
     let driver = |name: &str| {
         report["drivers"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()
     };

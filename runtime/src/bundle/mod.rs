@@ -14,6 +14,7 @@ pub use value::{Loaded, Value};
 use crate::code::Launch;
 use crate::record::KernelRecord;
 use crate::{Error, Plan, Result, Target};
+use kernarg_abi::intel::Payload;
 use kernarg_binary::bundle::Contents;
 use std::fmt::Display;
 use std::fs::File;
@@ -56,6 +57,7 @@ impl Bundle {
         for code in &mut kernel.code {
             let Some(target) = Target::from_name(&code.target) else { continue };
             code.plan = Plan::new(*record.layout, target).to_string();
+            code.patches = Payload::new(*record.layout, target).map(patches).unwrap_or_default();
         }
         print::add_formats(&mut self.0.formats);
         self.0.kernels.push(kernel);
@@ -145,4 +147,15 @@ impl Bundle {
         let record = import(self, kernel, None);
         record.map(Loaded).map_err(|error| crate::foreign::refusal(&kernel.name, error))
     }
+}
+
+fn patches(payload: Payload<'_>) -> Vec<Patch> {
+    let patch = |&kernarg_abi::intel::Patch { kind, index, offset, source, binding, .. }| Patch {
+        kind: format!("{kind:?}"),
+        index,
+        offset,
+        source,
+        binding,
+    };
+    payload.patches().as_slice().iter().map(patch).collect()
 }
