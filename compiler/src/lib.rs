@@ -17,6 +17,7 @@ mod library;
 mod llvm;
 mod nvidia;
 mod output;
+mod reuse;
 mod spirv;
 mod standalone;
 mod targets;

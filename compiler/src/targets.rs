@@ -36,6 +36,10 @@ pub fn configured_targets_of(manifest: Option<PathBuf>) -> Result<Vec<Target>> {
 }
 
 fn from_manifest(text: &str) -> Result<Option<Vec<Target>>> {
+    // Each kernel asks, and most manifests need not be parsed for the answer.
+    if !text.contains("metadata") {
+        return Ok(None);
+    }
     let manifest = toml::Value::Table(toml::from_str(text).doing("parsing")?);
     let section =
         ["package", "metadata", "kernarg"].iter().try_fold(&manifest, |table, key| table.get(key));

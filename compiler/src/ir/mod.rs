@@ -4,9 +4,11 @@ mod address;
 mod barriers;
 mod conversions;
 mod faults;
+mod fields;
 mod hooks;
 mod in_place;
 mod indirect;
+mod lines;
 mod linker;
 mod maths;
 mod origin;
@@ -27,6 +29,7 @@ use linker::Linker;
 use maths::Maths;
 
 pub(crate) use address::in_bytes;
+pub(crate) use lines::Lines;
 pub(crate) use origin::{Origin, origins};
 pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;
@@ -76,6 +79,7 @@ pub(crate) fn prepare(
     if in_place::redirect(module, body) {
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
+    fields::take_directly(module, body);
     linker.check()?;
     phases.check(module, body)?;
     if kernel.frame.cooperative {
@@ -89,6 +93,6 @@ pub(crate) fn prepare(
 }
 
 /// A function's path in Rust, without its hash.
-fn rust_name(function: Value) -> String {
+pub(crate) fn rust_name(function: Value) -> String {
     format!("{:#}", rustc_demangle::demangle(&function.name()))
 }

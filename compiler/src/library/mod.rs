@@ -26,12 +26,12 @@ pub(crate) enum Library {
     Dependency(Unit),
 }
 
-/// A dependency as it was when its code was taken.
+/// A file as it was when it was read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stamp(PathBuf, SystemTime);
 
 impl Stamp {
-    fn of(file: PathBuf) -> Result<Self> {
+    pub fn of(file: PathBuf) -> Result<Self> {
         let modified = fs::metadata(&file).and_then(|it| it.modified()).doing(file.display())?;
         Ok(Self(file, modified))
     }
