@@ -127,3 +127,7 @@ struct Readme;
 #[cfg(all(doctest, feature = "half"))]
 #[doc = include_str!("../../docs/bodies.md")]
 struct BodiesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/intel.md")]
+struct IntelPage;

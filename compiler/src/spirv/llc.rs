@@ -2,6 +2,7 @@
 
 use crate::{Doing, Result};
 use std::env;
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -14,11 +15,11 @@ const OLDEST: u32 = 22;
 const PRIVATE: [&str; 2] = [" addrspace(5)", ", addrspace(5)"];
 const GENERIC: &str = " addrspace(4)";
 
-fn find() -> Result<PathBuf> {
-    if let Some(named) = env::var_os(LLC_VARIABLE).filter(|named| !named.is_empty()) {
+fn find(variable: impl Fn(&'static str) -> Option<OsString>) -> Result<PathBuf> {
+    if let Some(named) = variable(LLC_VARIABLE).filter(|named| !named.is_empty()) {
         return Ok(named.into());
     }
-    let path = env::var_os("PATH").unwrap_or_default();
+    let path = variable("PATH").unwrap_or_default();
     let names = (OLDEST..OLDEST + 20).map(|version| format!("llc-{version}")).chain(["llc".into()]);
     let mut files =
         names.flat_map(|name| env::split_paths(&path).map(move |folder| folder.join(&name)));
@@ -34,7 +35,7 @@ fn advice(problem: &str) -> String {
 
 /// Turns IR with our address spaces into SPIR-V.
 pub(super) fn translate(ir: &str) -> Result<Vec<u8>> {
-    let (llc, ir) = (find()?, renumber(ir));
+    let (llc, ir) = (find(env::var_os)?, renumber(ir));
     let mut child = Command::new(&llc)
         .args(["-O0", "-mtriple=spirv64v1.3-unknown-unknown", "-filetype=obj", "-o", "-"])
         .stdin(Stdio::piped())
@@ -108,7 +109,17 @@ fn undefined(module: &[u8]) -> Option<Vec<String>> {
 
 #[cfg(test)]
 mod tests {
-    use super::renumber;
+    use super::{find, renumber};
+
+    #[test]
+    fn a_missing_llc_is_told_with_what_to_install() {
+        let error =
+            find(|name| (name == "PATH").then(|| env!("CARGO_MANIFEST_DIR").into())).unwrap_err();
+        assert!(
+            error.contains("not on the PATH") && error.contains("`apt install llvm-22`"),
+            "{error}"
+        );
+    }
 
     #[test]
     fn only_types_are_renumbered() {
