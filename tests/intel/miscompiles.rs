@@ -77,7 +77,7 @@ fn a_barrier_is_not_copied_into_divergent_branches() {
         }";
     let Some(disassembler) = crate::support::tool("spirv-dis") else { return };
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, spirv(ir, &layout, Target::Spirv).unwrap()).unwrap();
+    std::fs::write(&file, spirv(ir, &layout, Target::XeHpg).unwrap()).unwrap();
     let text = crate::run(std::process::Command::new(disassembler).arg(file.path()));
     assert_eq!(text.matches("OpControlBarrier").count(), 1, "{text}");
 }

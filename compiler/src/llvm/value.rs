@@ -328,6 +328,12 @@ impl Value {
         self.raw_attribute(place, attribute_kind("dereferenceable")).map(Attribute::value)
     }
 
+    /// What a call promises of its first argument's alignment.
+    pub fn first_alignment(self) -> u32 {
+        let align = call!(LLVMGetCallSiteEnumAttribute(self => Value, Place::FirstParam => Place, attribute_kind("align") => u32) -> Option<Attribute>);
+        align.map_or(1, |align| align.value() as u32)
+    }
+
     pub fn remove_param_attribute(self, param: u32, name: &str) {
         self.raw_remove_attribute(Place(Place::FirstParam.0 + param), attribute_kind(name));
     }

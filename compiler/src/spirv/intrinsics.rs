@@ -11,11 +11,14 @@ use crate::llvm::{Module, Value};
 const HINTS: [&str; 4] =
     ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias", "llvm.sideeffect"];
 
-/// Gives each such intrinsic's calls a function to inline. Returns whether there were any.
-pub(super) fn define(module: &Module<'_>) -> Result<bool> {
+pub(super) fn forget_hints(module: &Module<'_>) {
     let hints =
         module.functions().filter(|it| HINTS.iter().any(|hint| it.name().starts_with(hint)));
     hints.flat_map(Value::calls).for_each(Value::erase);
+}
+
+/// Gives each such intrinsic's calls a function to inline. Returns whether there were any.
+pub(super) fn define(module: &Module<'_>) -> Result<bool> {
     stand_in::replace(module, |function| {
         let (name, result) = (function.name(), function.content_type().result());
         let name = name.strip_prefix("llvm.")?;

@@ -12,6 +12,10 @@ const TIDY: &str = "function(instsimplify,early-cse,adce,unreachableblockelim),g
 
 pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Result<()> {
     let run = |passes| module.run_passes(passes, Some(machine));
+    intrinsics::forget_hints(module);
+    kernel.instructions().for_each(|instruction| fill_by_store(module, instruction));
+    // Some locals were kept only by a cast of their address, or by those hints.
+    run("function(sroa,dse)")?;
     loop {
         kernel.instructions().for_each(|instruction| hide_divisor(module, instruction));
         run(EXPAND)?;
@@ -31,6 +35,21 @@ pub(super) fn lower(module: &Module<'_>, kernel: Value, machine: &Machine) -> Re
         .instructions()
         .try_for_each(|instruction| cooperation::keep_atomic(module, instruction))?;
     run("function(adce),globaldce")
+}
+
+/// Makes a short `memset` of zeros one store. Any other becomes a loop over bytes.
+fn fill_by_store(module: &Module<'_>, call: Value) {
+    if call.callee().is_some_and(|callee| callee.name().starts_with("llvm.memset."))
+        && let [Some(0), Some(bytes @ 1..=256)] = [1, 2].map(|index| call.operand(index).integer())
+    {
+        let zeros = module.context.int(8 * bytes as u32).zero();
+        Builder::before(module.context, call).store_aligned(
+            zeros,
+            call.operand(0),
+            call.first_alignment(),
+        );
+        call.erase();
+    }
 }
 
 /// LLVM does not expand a wide division by a power of two, unless it cannot see that.
