@@ -51,6 +51,12 @@ impl Program {
         self.project.file("src/host_7.rs", &HOST.replace("1000", &(1001 + edition).to_string()));
     }
 
+    /// Adds an item, after which only rustc can tell that no kernel changed.
+    pub fn add_to_host(&self, edition: usize) {
+        let function = format!("#[allow(dead_code)]\nfn added_{edition}() {{}}\n");
+        self.project.file("src/host_7.rs", &(HOST.to_owned() + &function));
+    }
+
     /// Changes a number in one kernel.
     pub fn edit_kernel(&self, edition: usize) {
         let (mut functions, mut calls) = (String::new(), String::new());

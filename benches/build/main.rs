@@ -1,17 +1,18 @@
 //! What kernels add to a debug build, against the same program with plain functions.
 //!
-//! `cargo bench --bench build -- warm` keeps the dependencies, and so skips the cold build.
+//! `cargo bench --bench build -- edits` runs one part. The others are `cold` and `growth`.
 
 mod crates;
 #[path = "../../tests/projects/scratch.rs"]
 mod scratch;
 
 use crates::Program;
+use serde_json::json;
 use std::process::Command;
 use std::time::Instant;
 
 const KERNELS: usize = 20;
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 /// Tells this program to make one first build, of so many kernels.
 const FIRST_BUILD: &str = "KERNARG_BENCH_FIRST_BUILD";
 /// The default targets.
@@ -43,7 +44,7 @@ fn after_edits<const N: usize>(
     })
 }
 
-/// The seconds of a first build of the crate alone, and the megabytes of its largest process.
+/// The processor seconds of a first build of the crate alone, and its largest process's megabytes.
 fn first_build(kernels: usize) -> [f64; 2] {
     // A process knows only the peak of all its children together.
     let mut alone = Command::new(std::env::current_exe().unwrap());
@@ -57,58 +58,65 @@ fn build_once(kernels: usize) {
     let program = Program::new(&name, kernels, false);
     program.project.cargo(&format!("clean -p {name}"), &[]).printed();
     program.project.caches().iter().for_each(|folder| std::fs::remove_dir_all(folder).unwrap());
-    println!("{:?}", [seconds(&program, "build"), peak_megabytes()]);
+    seconds(&program, "build");
+    println!("{}", json!(used_by_children()));
 }
 
 #[cfg(target_os = "linux")]
-fn peak_megabytes() -> f64 {
+fn used_by_children() -> [f64; 2] {
     let mut usage = std::mem::MaybeUninit::<libc::rusage>::zeroed();
     // SAFETY: it writes one `rusage`, for which zeros are valid too.
-    unsafe {
+    let usage = unsafe {
         libc::getrusage(libc::RUSAGE_CHILDREN, usage.as_mut_ptr());
-        usage.assume_init().ru_maxrss as f64 / 1024.0
-    }
+        usage.assume_init()
+    };
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    [seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss as f64 / 1024.0]
 }
 
 #[cfg(not(target_os = "linux"))]
-fn peak_megabytes() -> f64 {
-    0.0
+fn used_by_children() -> [f64; 2] {
+    unimplemented!("GPU code is built only on Linux")
 }
 
 fn main() {
     if let Ok(kernels) = std::env::var(FIRST_BUILD) {
         return build_once(kernels.parse().unwrap());
     }
+    let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|word| word == part);
     let with = Program::new("with_kernels", KERNELS, false);
     let plain = Program::new("with_functions", KERNELS, true);
-    let is_cold = !std::env::args().any(|word| word == "warm");
-    let cold = is_cold.then(|| {
+    let mut figures = json!({});
+    if is_wanted("cold") {
         with.project.cargo("clean", &[]).printed();
-        seconds(&with, "build")
-    });
+        figures["cold_build_seconds"] = json!(seconds(&with, "build"));
+    }
     let outputs = [&with, &plain].map(|it| it.project.cargo("run", VARIABLES).printed());
     assert_eq!(outputs[0], outputs[1], "the two programs compute the same");
 
     let compare = |what: &str, edit, command| {
         let [with, plain] = after_edits([&with, &plain], edit, command);
-        println!("{what:28} {with:6.2} s, against {plain:.2} s with plain functions");
+        println!("{what:36} {with:5.2} s, against {plain:.2} s with plain functions");
         [with, plain]
     };
-    let host = compare("build after a host edit", Program::edit_host, "build");
-    let check = compare("check after a host edit", Program::edit_host, "check");
-    let [kernel_edit, _] = compare("build after a kernel edit", Program::edit_kernel, "build");
-
-    let growth = [KERNELS, 100, 200].map(|kernels| {
-        let [seconds, megabytes] = first_build(kernels);
-        println!("first build of {kernels:3} kernels   {seconds:6.2} s, at most {megabytes:.0} MB");
-        serde_json::json!({ "kernels": kernels, "seconds": seconds, "peak_megabytes": megabytes })
-    });
-    let figures = serde_json::json!({
-        "host_edit_ratio": host[0] / host[1],
-        "check_ratio": check[0] / check[1],
-        "kernel_edit_seconds": kernel_edit,
-        "cold_build_seconds": cold,
-        "growth": growth,
-    });
+    let ratio = |[with, plain]: [f64; 2]| json!(with / plain);
+    if is_wanted("edits") {
+        figures["host_edit_ratio"] =
+            ratio(compare("build after a host edit", Program::edit_host, "build"));
+        figures["host_item_edit_ratio"] =
+            ratio(compare("build after a new host function", Program::add_to_host, "build"));
+        figures["check_ratio"] =
+            ratio(compare("check after a host edit", Program::edit_host, "check"));
+        figures["kernel_edit_seconds"] =
+            json!(compare("build after a kernel edit", Program::edit_kernel, "build")[0]);
+    }
+    if is_wanted("growth") {
+        figures["growth"] = json!([KERNELS, 100, 200].map(|kernels| {
+            let [seconds, megabytes] = first_build(kernels);
+            println!("first build of {kernels:3} kernels: {seconds:5.1} processor seconds, {megabytes:.0} MB");
+            json!({ "kernels": kernels, "processor_seconds": seconds, "megabytes": megabytes })
+        }));
+    }
     println!("{figures}");
 }

@@ -6,17 +6,8 @@ use std::time::SystemTime;
 
 /// Constants can be read in PTX.
 const PTX: (&str, &str) = ("KERNARG_TARGETS", "sm_75");
-/// The settings of the release profile, without a second build of the macros.
-const RELEASE: [(&str, &str); 8] = [
-    PTX,
-    ("CARGO_PROFILE_DEV_OPT_LEVEL", "3"),
-    ("CARGO_PROFILE_DEV_DEBUG_ASSERTIONS", "false"),
-    ("CARGO_PROFILE_DEV_OVERFLOW_CHECKS", "false"),
-    ("CARGO_PROFILE_DEV_LTO", "thin"),
-    ("CARGO_PROFILE_DEV_PANIC", "abort"),
-    ("CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG_ASSERTIONS", "true"),
-    ("CARGO_PROFILE_DEV_BUILD_OVERRIDE_OVERFLOW_CHECKS", "true"),
-];
+const RELEASE: [(&str, &str); 3] =
+    [PTX, ("CARGO_PROFILE_RELEASE_LTO", "thin"), ("CARGO_PROFILE_RELEASE_PANIC", "abort")];
 const INSTANCES: usize = 40;
 
 fn has_float(ptx: &str, value: f32) -> bool {
@@ -34,8 +25,8 @@ fn functions_of_a_dependency_arrive_in_every_profile_and_follow_its_edits() {
     user.manifest("2024", "helper = { path = '../helper', features = ['padded'] }\nlibm = '0.2'")
         .file("src/lib.rs", include_str!("sources/helper/user.rs"))
         .file("src/main.rs", include_str!("sources/helper/main.rs"));
-    for variables in [&[PTX][..], &RELEASE] {
-        let ptx = user.cargo("run", variables).printed();
+    for words in ["run", "run --release"] {
+        let ptx = user.cargo(words, &RELEASE).printed();
         let table = format!("{:?}", 7654.25_f32.to_le_bytes());
         assert!(has_float(&ptx, 1234.5) && ptx.contains(table.trim_matches(['[', ']'])), "{ptx}");
     }

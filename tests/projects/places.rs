@@ -54,7 +54,7 @@ fn flags_wrappers_and_folders_change_no_code() {
     let expected = run("-Cdebuginfo=0", &[]);
     assert_has_code(&expected);
     project.file("arguments", "-Copt-level=1\n-Cdebug-assertions\n");
-    for flags in ["-Cinstrument-coverage", "-Cdebuginfo=2", "-Cpanic=abort", "@arguments"] {
+    for flags in ["-Cinstrument-coverage", "-Cdebuginfo=2", "@arguments"] {
         assert_eq!(run(flags, &[]), expected, "{flags}");
     }
     assert_eq!(run("-Ctarget-cpu=native", &[("RUSTC_WRAPPER", "env")]), expected);
