@@ -63,8 +63,9 @@ impl Contents {
     pub fn encode_with_places(&self) -> (Vec<u8>, Vec<Range<usize>>) {
         let (file, mut end) = (self.encode(), 0);
         let place = |code: &Code| {
-            let skipped = memchr::memmem::find(&file[end..], &code.bytes);
-            let start = end + skipped.expect("MessagePack holds bytes as they are");
+            // It is a few bytes on. Preparing a search for it would slow every build.
+            let start = (end..=file.len()).find(|&at| file[at..].starts_with(&code.bytes));
+            let start = start.expect("MessagePack holds bytes as they are");
             end = start + code.bytes.len();
             start..end
         };
