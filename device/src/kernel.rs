@@ -14,8 +14,15 @@ pub unsafe trait Kernel: Sized + 'static {
     /// Its parameters and options.
     const SIGNATURE: &'static Signature<'static>;
 
+    /// Whether a GPU may fuse a product and a sum.
+    const CONTRACT: bool = false;
+    /// Whether a GPU may also reorder arithmetic and approximate functions.
+    const FAST_MATH: bool = false;
     /// Its assembly bodies, in MessagePack, for the compiler. By default that is `nil`.
     const ASSEMBLY: &'static [u8] = &[0xc0];
+
+    /// Whether the body calls barriers, shuffles or ballots itself.
+    const BARRIERS: bool = false;
 
     /// Runs the body for one work-item.
     ///

@@ -1,7 +1,7 @@
 //! Values, types and basic blocks.
 
 use super::module::ContextRef;
-use super::{Bool, copy_bytes, copy_text, list};
+use super::{Bool, copy_bytes, copy_text, list, take_message};
 use std::ffi::c_char;
 
 macro_rules! numbered {
@@ -18,10 +18,10 @@ macro_rules! numbered {
     };
 }
 
-numbered!(Linkage { External = 0, Internal = 8, Private = 9 });
-numbered!(TypeKind { Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
+numbered!(Linkage { External = 0, LinkOnce = 3, Internal = 8, Private = 9 });
+numbered!(TypeKind { Void = 0, Float = 2, Double = 3, Struct = 10, Array = 11, Pointer = 12, Vector = 13 });
 numbered!(Opcode {
-    Add = 8, Sub = 10, Mul = 12, Alloca = 26, Load = 27, Store = 28, Gep = 29, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, CmpXchg = 56, AtomicRmw = 57,
+    Add = 8, Sub = 10, Mul = 12, FRem = 19, Alloca = 26, Load = 27, Store = 28, Gep = 29, FpToUi = 33, FpToSi = 34, UiToFp = 35, SiToFp = 36, IntToPtr = 40, Phi = 44, Call = 45, Select = 46, ExtractElement = 50, Fence = 55, CmpXchg = 56, AtomicRmw = 57,
     AddrSpaceCast = 60
 });
 numbered!(
@@ -29,7 +29,14 @@ numbered!(
     Place { Function = u32::MAX, FirstParam = 1 }
 );
 
-handle!(Attribute {});
+numbered!(
+    /// `Algebraic` is all of LLVM's fast maths but `nnan` and `ninf`, which make safe code unsound.
+    FloatFlags { Contract = 0x20, Algebraic = 0x79 }
+);
+
+handle!(Attribute {
+    pub(super) fn value() -> u64 = LLVMGetEnumAttributeValue;
+});
 handle!(Comdat {});
 
 handle!(Use {
@@ -40,6 +47,8 @@ handle!(Use {
 handle!(Type {
     pub fn kind() -> TypeKind = LLVMGetTypeKind;
     pub fn element() -> Type = LLVMGetElementType;
+    pub fn result() -> Type = LLVMGetReturnType;
+    pub fn zero() -> Value = LLVMConstNull;
     pub fn lanes() -> u32 = LLVMGetVectorSize;
     pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
     pub fn array(len: u64) -> Type = LLVMArrayType2;
@@ -59,9 +68,16 @@ impl Type {
     }
 }
 
+impl std::fmt::Display for Type {
+    fn fmt(&self, to: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        to.write_str(&take_message(call!(LLVMPrintTypeToString(*self => Type) -> *mut c_char)))
+    }
+}
+
 handle!(Block {
     fn next() -> Option<Block> = LLVMGetNextBasicBlock;
-    fn first() -> Option<Value> = LLVMGetFirstInstruction;
+    pub fn first() -> Option<Value> = LLVMGetFirstInstruction;
+    pub fn function() -> Value = LLVMGetBasicBlockParent;
 });
 
 impl Block {
@@ -100,6 +116,8 @@ handle!(Value {
 
     pub(super) fn next_function() -> Option<Value> = LLVMGetNextFunction;
     pub(super) fn next_global() -> Option<Value> = LLVMGetNextGlobal;
+    pub(super) fn next_alias() -> Option<Value> = LLVMGetNextGlobalAlias;
+    pub fn aliased() -> Value = LLVMAliasGetAliasee;
     pub fn content_type() -> Type = LLVMGlobalGetValueType;
     pub fn set_linkage(to: Linkage) = LLVMSetLinkage;
     pub fn set_comdat(to: Option<Comdat>) = LLVMSetComdat;
@@ -112,6 +130,7 @@ handle!(Value {
     fn raw_set_constant(to: Bool) = LLVMSetGlobalConstant;
     fn raw_section() -> *const c_char = LLVMGetSection;
 
+    pub fn param_count() -> u32 = LLVMCountParams;
     pub fn param(index: u32) -> Value = LLVMGetParam;
     pub fn set_personality(to: Option<Value>) = LLVMSetPersonalityFn;
     fn first_block() -> Option<Block> = LLVMGetFirstBasicBlock;
@@ -121,6 +140,15 @@ handle!(Value {
     fn raw_remove_string_attribute(place: Place, key: *const u8, len: u32) = LLVMRemoveStringAttributeAtIndex;
     fn raw_remove_call_attribute(place: Place, kind: u32) = LLVMRemoveCallSiteEnumAttribute;
 
+    fn as_param() -> Option<Value> = LLVMIsAArgument;
+    fn param_parent() -> Value = LLVMGetParamParent;
+    fn raw_is_atomic() -> Bool = LLVMIsAtomic;
+    fn raw_is_volatile() -> Bool = LLVMGetVolatile;
+    fn raw_set_volatile(to: Bool) = LLVMSetVolatile;
+    fn raw_set_scope(scope: u32) = LLVMSetAtomicSyncScopeID;
+    fn successor_count() -> u32 = LLVMGetNumSuccessors;
+    fn successor(index: u32) -> Block = LLVMGetSuccessor;
+
     pub fn opcode() -> Opcode = LLVMGetInstructionOpcode;
     pub fn block() -> Block = LLVMGetInstructionParent;
     pub fn next_instruction() -> Option<Value> = LLVMGetNextInstruction;
@@ -129,6 +157,7 @@ handle!(Value {
     pub fn allocated_type() -> Type = LLVMGetAllocatedType;
     pub fn gep_type() -> Type = LLVMGetGEPSourceElementType;
     pub(super) fn gep_flags() -> u32 = LLVMGEPGetNoWrapFlags;
+    pub fn called_type() -> Type = LLVMGetCalledFunctionType;
     pub fn argument_count() -> u32 = LLVMGetNumArgOperands;
     fn called_value() -> Value = LLVMGetCalledValue;
     fn raw_add_incoming(values: *const Value, blocks: *const Block, count: u32) = LLVMAddIncoming;
@@ -182,6 +211,26 @@ impl Value {
         Some(copy_bytes(start, len))
     }
 
+    /// A constant integer as an address.
+    pub fn to_pointer(self) -> Value {
+        let pointer = self.type_of().context().pointer(0);
+        call!(LLVMConstIntToPtr(self => Value, pointer => Type) -> Value)
+    }
+
+    /// The text of inline assembly, if this is some.
+    pub fn assembly_text(self) -> Option<String> {
+        let (assembly, mut len) = (self.as_assembly()?, 0);
+        let start = call!(LLVMGetInlineAsmAsmString(assembly => Value, &mut len => *mut usize) -> *const u8);
+        Some(String::from_utf8_lossy(&copy_bytes(start, len)).into_owned())
+    }
+
+    /// Relaxes an instruction, if it is one on floats.
+    pub fn allow(self, flags: FloatFlags) {
+        if call!(LLVMCanValueUseFastMathFlags(self => Value) -> Bool).get() {
+            call!(LLVMSetFastMathFlags(self => Value, flags => FloatFlags));
+        }
+    }
+
     /// What a global variable holds, if this is one.
     pub fn initializer(self) -> Option<Value> {
         self.as_global()?.raw_initializer()
@@ -220,6 +269,36 @@ impl Value {
         (self.opcode() == Opcode::Call).then(|| self.called_value())
     }
 
+    /// The function of which this is a parameter.
+    pub fn function_of_param(self) -> Option<Value> {
+        self.as_param().map(Value::param_parent)
+    }
+
+    /// Where an instruction can jump.
+    pub fn successors(self) -> Vec<Block> {
+        (0..self.as_terminator().map_or(0, Value::successor_count))
+            .map(|index| self.successor(index))
+            .collect()
+    }
+
+    pub fn is_atomic_access(self) -> bool {
+        self.opcode() != Opcode::Fence && self.raw_is_atomic().get()
+    }
+
+    pub fn is_volatile(self) -> bool {
+        self.raw_is_volatile().get()
+    }
+
+    pub fn set_volatile(self, to: bool) {
+        self.raw_set_volatile(Bool(to.into()));
+    }
+
+    /// Says among which work-items an atomic is one.
+    pub fn set_scope(self, name: &str) {
+        let context = self.type_of().context();
+        self.raw_set_scope(call!(LLVMGetSyncScopeID(context => ContextRef, name.as_ptr() => *const u8, name.len() => usize) -> u32));
+    }
+
     /// The calls of a function.
     pub fn calls(self) -> Vec<Value> {
         self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
@@ -251,6 +330,12 @@ impl Value {
         }
     }
 
+    /// How many bytes a function may read through a parameter.
+    pub fn pointee_size(self, param: u32) -> Option<u64> {
+        let place = Place(Place::FirstParam.0 + param);
+        self.raw_attribute(place, attribute_kind("dereferenceable")).map(Attribute::value)
+    }
+
     pub fn remove_param_attribute(self, param: u32, name: &str) {
         self.raw_remove_attribute(Place(Place::FirstParam.0 + param), attribute_kind(name));
     }
@@ -262,9 +347,18 @@ impl Value {
     /// Gives an instruction metadata of a kind that has no content.
     pub fn mark(self, kind: &str) {
         let context = self.type_of().context();
-        let kind = call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32);
         let empty = call!(LLVMMDNodeInContext(context => ContextRef, std::ptr::null() => *const Value, 0 => u32) -> Value);
-        call!(LLVMSetMetadata(self => Value, kind => u32, empty => Value));
+        self.set_metadata(kind, Some(empty));
+    }
+
+    pub fn unmark(self, kind: &str) {
+        self.set_metadata(kind, None);
+    }
+
+    fn set_metadata(self, kind: &str, node: Option<Value>) {
+        let context = self.type_of().context();
+        let kind = call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32);
+        call!(LLVMSetMetadata(self => Value, kind => u32, node => Option<Value>));
     }
 
     pub fn add_incoming(self, value: Value, from: Block) {

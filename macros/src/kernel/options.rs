@@ -14,10 +14,13 @@ pub(super) struct Options {
     pub workgroup: Option<Workgroup>,
     pub layout: Layout,
     pub preload: Option<bool>,
+    pub contract: bool,
+    pub fast_math: bool,
     pub len: Option<ShortLengths>,
     pub instances: Option<Instances>,
     /// With the kernel's name in its file, if that is not the function's.
     pub foreign: Option<Override<String>>,
+    pub barriers: darling::util::Flag,
 }
 
 impl Options {
