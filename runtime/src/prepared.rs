@@ -180,7 +180,7 @@ impl Packed {
             // SAFETY: the hold keeps the buffer, which `check` found on this device.
             unsafe { admission.admit(hold.slice, hold.access) };
         }
-        admission.verdict()
+        Ok(admission.verdict()?)
     }
 
     /// # Safety

@@ -3,6 +3,7 @@
 use super::caller::this_thread;
 use super::{Caller, Hardware, Hear, Queue, Ticket, lock, settle};
 use crate::buffer::Allocation;
+use crate::error::Hot;
 use crate::{Error, Result};
 use kernarg_device::{Access, RawSlice};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -143,7 +144,7 @@ pub(crate) struct Admission<'a> {
 
 impl<'a> Admission<'a> {
     #[inline(always)]
-    pub fn new(queue: &'a Arc<Queue>) -> Result<Self> {
+    pub fn new(queue: &'a Arc<Queue>) -> Hot<Self> {
         Ok(Self { queue, ticket: Ticket::get(queue)?, turn: None, failure: None })
     }
 
@@ -185,7 +186,7 @@ impl<'a> Admission<'a> {
 
     /// Whether every buffer that was admitted is ready for the command.
     #[inline(always)]
-    pub fn verdict(&mut self) -> Result<()> {
-        self.failure.take().map_or(Ok(()), |error| Err(*error))
+    pub fn verdict(&mut self) -> Hot<()> {
+        self.failure.take().map_or(Ok(()), Err)
     }
 }
