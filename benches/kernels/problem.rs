@@ -8,6 +8,10 @@ pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 /// A problem that is loaded somewhere.
 pub trait Run {
+    /// Runs the kernel once, and need not wait for it.
+    fn start(&mut self) -> Outcome {
+        self.run()
+    }
     /// Runs the kernel once, and waits for it.
     fn run(&mut self) -> Outcome;
     /// The output's bytes.
@@ -97,9 +101,13 @@ struct OnDevice<'a, I: Plain, O: Plain> {
 }
 
 impl<I: Plain, O: Plain + Pod> Run for OnDevice<'_, I, O> {
-    fn run(&mut self) -> Outcome {
+    fn start(&mut self) -> Outcome {
         let Problem { n, workgroups, launch, .. } = *self.problem;
-        launch(&self.device, Grid::workgroups(workgroups), n, &self.inputs, &mut self.output)?;
+        Ok(launch(&self.device, Grid::workgroups(workgroups), n, &self.inputs, &mut self.output)?)
+    }
+
+    fn run(&mut self) -> Outcome {
+        self.start()?;
         Ok(self.device.synchronize()?)
     }
 

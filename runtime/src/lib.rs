@@ -96,3 +96,7 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/arguments.md")]
 struct ArgumentsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/back-ends.md")]
+struct BackEndsPage;
