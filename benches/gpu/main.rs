@@ -41,16 +41,28 @@ impl<F: FnMut(bool) -> Outcome> Run for Step<F> {
 /// The least microseconds of one launch of each, in a series of `count` with one wait.
 fn times(runs: &mut [Box<dyn Run + '_>], count: usize) -> Outcome<Vec<f64>> {
     let series = runs.iter_mut().map(|run| {
-        Box::new(Step(move |_| (1..count).try_for_each(|_| run.start()).and_then(|()| run.run()))) as Box<dyn Run>
+        Box::new(Step(move |_| (1..count).try_for_each(|_| run.start()).and_then(|()| run.run())))
+            as Box<dyn Run>
     });
-    Ok(least_times(&mut series.collect::<Vec<_>>())?.iter().map(|millis| 1e3 * millis / count as f64).collect())
+    Ok(least_times(&mut series.collect::<Vec<_>>())?
+        .iter()
+        .map(|millis| 1e3 * millis / count as f64)
+        .collect())
 }
 
 /// Prints one row. Returns our speed as a share of nvcc's best, and of a copy that moves as much.
-fn compare(name: &str, case: &Case, size: Size, device: &Device, peer: Option<&nvcc::Peer>) -> Outcome<[Option<f64>; 2]> {
+fn compare(
+    name: &str,
+    case: &Case,
+    size: Size,
+    device: &Device,
+    peer: Option<&nvcc::Peer>,
+) -> Outcome<[Option<f64>; 2]> {
     let workload = (case.workload)(size);
     let mut runs = vec![workload.on_device(device)?];
-    for (peer, form) in peer.into_iter().flat_map(|peer| nvcc::forms(case).map(move |form| (peer, form))) {
+    for (peer, form) in
+        peer.into_iter().flat_map(|peer| nvcc::forms(case).map(move |form| (peer, form)))
+    {
         runs.push(Box::new(peer.load(case, form, &*workload)?));
     }
     for (index, run) in runs.iter_mut().enumerate() {
@@ -59,16 +71,20 @@ fn compare(name: &str, case: &Case, size: Size, device: &Device, peer: Option<&n
     }
     // Only saxpy reads its output.
     let lengths: Vec<_> = workload.buffers().iter().map(|bytes| bytes.len()).collect();
-    let moved = lengths.iter().chain(lengths.last().filter(|_| case.name == "saxpy")).sum::<usize>();
+    let moved =
+        lengths.iter().chain(lengths.last().filter(|_| case.name == "saxpy")).sum::<usize>();
     let (from, mut to) = (device.zeros::<u8>(moved / 2)?, device.zeros(moved / 2)?);
     runs.push(Box::new(Step(move |wait| {
         device.copy(&from, &mut to)?;
         Ok(if wait { device.synchronize() } else { Ok(()) }?)
     })));
-    let [ours, peers @ .., copy] = &times(&mut runs, SERIES)?[..] else { unreachable!("there are two runs") };
+    let [ours, peers @ .., copy] = &times(&mut runs, SERIES)?[..] else {
+        unreachable!("there are two runs")
+    };
     let copy = MEMORY_BOUND.contains(&case.name).then_some(*copy);
     let shares = [peers.iter().copied().reduce(f64::min), copy].map(|time| Some(time? / ours));
-    let [of_nvcc, of_copy] = shares.map(|share| share.map(|it| format!("{it:.2}")).unwrap_or_default());
+    let [of_nvcc, of_copy] =
+        shares.map(|share| share.map(|it| format!("{it:.2}")).unwrap_or_default());
     println!("{name:18}{ours:12.1}{of_nvcc:>10}{of_copy:>10}");
     Ok(shares)
 }
@@ -84,7 +100,10 @@ fn latency(device: &Device) -> Outcome<Vec<f64>> {
         let stream = device.as_raw()?.cast();
         // SAFETY: `main` has made the context current, and the kernel takes no arguments.
         unsafe {
-            let function = result::module::get_function(result::module::load_data(ptx.as_ptr().cast())?, c"empty".into())?;
+            let function = result::module::get_function(
+                result::module::load_data(ptx.as_ptr().cast())?,
+                c"empty".into(),
+            )?;
             runs.push(Box::new(Step(move |_| {
                 result::launch_kernel(function, (1, 1, 1), (32, 1, 1), 0, stream, &mut [])?;
                 Ok(result::stream::synchronize(stream)?)

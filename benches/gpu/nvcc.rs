@@ -36,13 +36,25 @@ pub fn build(folder: &Path, architecture: &str) -> Outcome {
     let source = scratch.path().join("kernel.cu");
     fs::create_dir_all(folder)?;
     for case in CASES {
-        let text = KEYWORDS.iter().fold(case.opencl.to_owned(), |text, (from, to)| text.replace(from, to));
+        let text =
+            KEYWORDS.iter().fold(case.opencl.to_owned(), |text, (from, to)| text.replace(from, to));
         fs::write(&source, [include_str!("opencl.cuh"), &text].concat())?;
         let contracts = !case.opencl.contains("FP_CONTRACT OFF");
         for form in forms(case) {
             let mut nvcc = Command::new("nvcc");
-            nvcc.args(["-fatbin", "-O3", "-w", "-Wno-deprecated-gpu-targets", "-arch", architecture, "-D", form]);
-            nvcc.arg(format!("-fmad={contracts}")).arg("-o").args([&file(folder, case, form), &source]);
+            nvcc.args([
+                "-fatbin",
+                "-O3",
+                "-w",
+                "-Wno-deprecated-gpu-targets",
+                "-arch",
+                architecture,
+                "-D",
+                form,
+            ]);
+            nvcc.arg(format!("-fmad={contracts}"))
+                .arg("-o")
+                .args([&file(folder, case, form), &source]);
             if !nvcc.status().map_err(|error| format!("running nvcc: {error}"))?.success() {
                 return Err(format!("nvcc failed on {}", case.name).into());
             }

@@ -80,6 +80,7 @@ impl Hold {
         Self { slice, access, allocation }
     }
 
+    #[inline]
     pub fn allocation(&self) -> &Allocation {
         &self.allocation
     }

@@ -94,7 +94,10 @@ impl<K: Launch> Prepared<K> {
                 .refuse(PARAM, "must keep its shape: prepare another launch for a new one");
         }
         let slots = &layout.slots[leaves.clone()];
-        if !holds.is_empty() || self.packed.holds.iter().any(|&(param, _)| param == PARAM) {
+        // Only an argument that is not its own memory image can hold a buffer.
+        if const { !Planned::<K>::LAYOUT.signature.params[PARAM].shape.flat }
+            && (!holds.is_empty() || self.packed.holds.iter().any(|&(param, _)| param == PARAM))
+        {
             self.packed.replace_holds(PARAM, holds, slots, &scratch)?;
         }
         // A length that is shared stays as it is. A flag shares only its byte.
@@ -171,22 +174,19 @@ impl Packed {
         self.geometry.workgroups() == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn admit(&self, stream: &Stream, admission: &mut Admission<'_>) -> Result<()> {
         if stream.hardware() != self.hardware {
             return Err(self.kernel.refuse("it was prepared for another device".into()));
         }
-        for (_, hold) in &self.holds {
-            // SAFETY: the hold keeps the buffer, which `check` found on this device.
-            unsafe { admission.admit(hold.slice, hold.access) };
-        }
+        self.holds.iter().for_each(|(_, hold)| admission.admit_held(hold));
         Ok(admission.verdict()?)
     }
 
     /// # Safety
     ///
     /// The stream is of its device, and its buffers are admitted wherever this will run.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn launch(&self, stream: Handle) -> Result<()> {
         let Self { kernel, hardware, segment, geometry, .. } = self;
         if self.is_empty() {

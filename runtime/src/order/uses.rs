@@ -2,10 +2,11 @@
 
 use super::caller::this_thread;
 use super::{Caller, Hardware, Hear, Queue, Ticket, lock, settle};
-use crate::buffer::Allocation;
+use crate::buffer::{Allocation, Hold};
 use crate::error::Hot;
 use crate::{Error, Result};
 use kernarg_device::{Access, RawSlice};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -138,14 +139,16 @@ impl Uses {
 pub(crate) struct Admission<'a> {
     queue: &'a Arc<Queue>,
     pub ticket: Ticket,
-    turn: Option<MutexGuard<'static, ()>>,
-    failure: Option<Box<Error>>,
+    /// These are dropped by hand, so that a launch which has neither makes no call.
+    turn: ManuallyDrop<Option<MutexGuard<'static, ()>>>,
+    failure: ManuallyDrop<Option<Box<Error>>>,
 }
 
 impl<'a> Admission<'a> {
     #[inline(always)]
     pub fn new(queue: &'a Arc<Queue>) -> Hot<Self> {
-        Ok(Self { queue, ticket: Ticket::get(queue)?, turn: None, failure: None })
+        let (turn, failure) = (ManuallyDrop::new(None), ManuallyDrop::new(None));
+        Ok(Self { queue, ticket: Ticket::get(queue)?, turn, failure })
     }
 
     /// Says whether the buffer is on the stream's device.
@@ -161,6 +164,15 @@ impl<'a> Admission<'a> {
             || self.examine(allocation, slice.split, access)
     }
 
+    /// Admits a buffer that is known to be on the stream's device.
+    #[inline(always)]
+    pub fn admit_held(&mut self, hold: &Hold) {
+        self.take_turn();
+        if !hold.allocation().uses.has_pass(pass(self.ticket) | NEEDS_TURN, hold.access) {
+            self.examine(hold.allocation(), hold.slice.split, hold.access);
+        }
+    }
+
     #[inline(never)]
     fn examine(&mut self, allocation: &Allocation, split: bool, access: Access) -> bool {
         let (hardware, uses) = (self.queue.hardware, &allocation.uses);
@@ -174,12 +186,12 @@ impl<'a> Admission<'a> {
         let pass = pass(self.ticket) | if is_held { NEEDS_TURN } else { 0 };
         if !uses.has_pass(pass, access) && self.failure.is_none() {
             let entered = uses.enter(self.queue, self.ticket, access, || allocation.is_held());
-            self.failure = entered.err().map(Box::new);
+            *self.failure = entered.err().map(Box::new);
         }
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_turn(&mut self) {
         self.turn.get_or_insert_with(|| lock(&self.queue.hardware.turn));
     }
@@ -188,5 +200,18 @@ impl<'a> Admission<'a> {
     #[inline(always)]
     pub fn verdict(&mut self) -> Hot<()> {
         self.failure.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Drop for Admission<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release(admission: &mut Admission<'_>) {
+            (*admission.turn, *admission.failure) = (None, None);
+        }
+        if self.turn.is_some() || self.failure.is_some() {
+            release(self);
+        }
     }
 }
