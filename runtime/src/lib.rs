@@ -24,6 +24,8 @@ extern crate self as kernarg;
 
 mod backend;
 mod buffer;
+#[cfg(feature = "bundle")]
+pub mod bundle;
 mod code;
 mod cpu;
 mod device;
@@ -100,3 +102,24 @@ struct ArgumentsPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/back-ends.md")]
 struct BackEndsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/assembly.md")]
+struct AssemblyPage;
+
+#[cfg(all(doctest, feature = "bundle"))]
+#[doc = include_str!("../../docs/foreign.md")]
+#[doc = include_str!("../../docs/bundles.md")]
+struct FilePages;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+struct KernelsPage;
+
+#[cfg(all(doctest, feature = "barriers"))]
+#[doc = include_str!("../../docs/porting.md")]
+struct PortingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

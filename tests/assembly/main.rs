@@ -2,7 +2,9 @@
 
 mod allocator;
 mod assembler;
+mod bundles;
 mod c_header;
+mod device;
 mod encoding;
 mod foreign;
 mod kernels;
