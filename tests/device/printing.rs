@@ -24,6 +24,11 @@ pub fn flood(id: GlobalId) {
     kernarg::println!("> {}", id.x());
 }
 
+#[kernel(workgroup = 2)]
+fn in_a_phase(mut group: Group) {
+    group.phase(0..2, |_, index| kernarg::println!("> {index}"));
+}
+
 /// The lines that kernels printed, sorted.
 pub fn lines(printed: &str) -> Vec<&str> {
     let mut lines: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("> ")).collect();
@@ -45,6 +50,17 @@ fn values_are_formatted_as_rust_does_even_without_a_wait() {
         "true* é 1.5e3 'é' 0x10",
     ];
     assert_eq!(lines(&printed), expected);
+}
+
+#[test]
+fn a_phase_prints_once_for_each_item() {
+    let launch = || {
+        // The stand-in is not taught phases.
+        let device = if crate::drivers::is_stand_in() { Device::cpu() } else { device() };
+        in_a_phase::launch(&device, Grid::workgroups(2))
+    };
+    let Some([printed, _]) = alone(|_| (), launch) else { return };
+    assert_eq!(lines(&printed), ["0", "0", "1", "1"]);
 }
 
 #[test]

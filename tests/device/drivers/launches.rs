@@ -33,6 +33,32 @@ fn the_grid_reaches_the_driver() {
     });
 }
 
+#[kernel]
+fn roomy(
+    mut group: Group,
+    mut own: Shared<[u32; 256]>,
+    mut added: Shared<[u32]>,
+    mut y: PerGroup<u32>,
+) {
+    group.phase((&mut own, &mut added), |at, (own, added)| (*own, *added) = (at.x() as u32, 1));
+    let sum = own.iter().chain(added.iter()).fold(0, |sum, value| sum ^ value);
+    group.set(&mut y, sum);
+}
+
+/// CUDA refuses more than 48 KiB unless the function has been allowed it.
+#[test]
+fn workgroup_memory_reaches_the_driver() {
+    on_stand_in(|_| {
+        let (device, (sender, seen)) = (device(), mpsc::channel());
+        let report = move |it: &Dispatch| sender.send(it.memory).unwrap();
+        driver().kernels.insert("roomy".into(), Arc::new(report));
+        let grid = Grid::workgroups(1).workgroup_memory(60 << 10);
+        roomy::launch(&device, grid, &mut device.zeros(1)?)?;
+        assert_eq!(seen.try_recv(), Ok(60 << 10));
+        Ok(())
+    });
+}
+
 #[test]
 fn a_warm_launch_or_replay_is_one_command() {
     on_stand_in(|_| {
@@ -94,10 +120,12 @@ fn rounds_of_everything_leak_nothing() {
     });
 }
 
-kernarg::__private::submit!(Format(2, |values| line(format_args!(
-    "> {:x} {}",
-    values[0], values[1]
-))));
+kernarg::__private::submit!(Format {
+    number: 2,
+    print: |values| line(format_args!("> {:x} {}", values[0], values[1])),
+    text: "> {:x} {}",
+    names: &["", ""],
+});
 
 #[test]
 fn the_host_reads_the_ring_of_lines_around_its_end() {

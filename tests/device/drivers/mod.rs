@@ -40,11 +40,15 @@ fn on_stand_in(body: impl Fn(&str) -> Result<()>) -> Vec<[String; 2]> {
     backends.map_while(|name| alone(|it| with_library(it, name, &stand_in::path()), run)).collect()
 }
 
+pub fn is_stand_in() -> bool {
+    env::var_os(LIBRARIES[0]).is_some_and(|library| library == stand_in::path())
+}
+
 /// If this process uses the stand-in, tells it what the kernels do.
 pub fn teach_stand_in() {
     static TAUGHT: Once = Once::new();
     TAUGHT.call_once(|| {
-        if env::var_os(LIBRARIES[0]).is_some_and(|library| library == stand_in::path()) {
+        if is_stand_in() {
             teach::<add>();
             teach::<echo>();
             teach::<fill>();
