@@ -29,6 +29,19 @@ pub enum Leaf {
     EachLength,
     /// A value that travels as its memory image.
     Bytes,
+    /// The handle of an image that the kernel reads.
+    Image,
+    /// The handle of an image that the kernel writes.
+    OutputImage,
+    /// How an image is sampled.
+    Sampler,
+}
+
+impl Leaf {
+    /// Whether only a target with images can take it.
+    pub const fn is_for_images(self) -> bool {
+        matches!(self, Self::Image | Self::OutputImage | Self::Sampler)
+    }
 }
 
 /// How a type opens.
@@ -144,6 +157,8 @@ pub struct Shape<'a> {
     /// Who owns the parts of its outputs.
     pub claims: Claims,
     pub(crate) points: bool,
+    /// It holds an image or a sampler.
+    pub(crate) images: bool,
     pub(crate) c_size: usize,
     pub(crate) c_align: usize,
     /// Its memory image is also its C layout.
@@ -179,6 +194,7 @@ impl<'a> Shape<'a> {
             fingerprint: mix(mix(0, size as u64), align as u64),
             claims: Claims::NONE,
             points: false,
+            images: false,
             c_size: size,
             c_align: align,
             c_image: true,
@@ -188,7 +204,8 @@ impl<'a> Shape<'a> {
     /// One value, with the size and alignment of `T`.
     pub const fn leaf<T>(name: &'a str, leaf: Leaf) -> Self {
         let shape = Self::new(name, Kind::Leaf(leaf), size_of::<T>(), align_of::<T>());
-        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength);
+        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength)
+            && !leaf.is_for_images();
         Self {
             leaves: 1,
             flat,
@@ -196,6 +213,7 @@ impl<'a> Shape<'a> {
             niche: if matches!(leaf, Leaf::NonZero | Leaf::Buffer) { Some(0) } else { None },
             fingerprint: mix_name(mix(shape.fingerprint, leaf as u64), name),
             points: matches!(leaf, Leaf::Pointer | Leaf::Buffer),
+            images: leaf.is_for_images(),
             ..shape
         }
     }
@@ -300,6 +318,7 @@ impl<'a> Shape<'a> {
             self.flat &= shape.flat;
             self.dense &= shape.dense;
             self.points |= shape.points;
+            self.images |= shape.images;
             self.claims = self.claims.and(shape.claims);
             self.c_image &= shape.c_image && c_offset == offset;
             self.fingerprint =

@@ -6,6 +6,7 @@ mod private;
 mod shared;
 mod view;
 pub mod wave;
+mod waveless;
 
 pub use atomics::Atomics;
 pub use private::Private;

@@ -22,6 +22,15 @@ impl Topic {
         ["fault", "print"][self as usize]
     }
 
+    /// What an object can report, with the names of its globals. To ask HIP for one that is missing
+    /// would leave an error for the thread's other libraries to find.
+    pub fn of(prefix: &str, object: &[u8]) -> impl Iterator<Item = (Self, String)> {
+        let named = Self::ALL.map(|topic| (topic, [prefix, topic.name()].concat()));
+        named
+            .into_iter()
+            .filter(|(_, name)| object.windows(name.len()).any(|at| at == name.as_bytes()))
+    }
+
     pub fn layout(self) -> Layout {
         [Layout::new::<FaultRecord>(), Layout::new::<Ring>()][self as usize]
     }
