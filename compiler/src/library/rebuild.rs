@@ -7,6 +7,7 @@ use super::cargo::{Records, Unit};
 use crate::driver::{child, succeed};
 use crate::invocation::Invocation;
 use crate::output::{load, save};
+use crate::reuse::DepInfo;
 use crate::{Doing, Result};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -56,34 +57,23 @@ pub(super) fn bitcode(
     let settings = flags.iter().filter(|flag| !flag.starts_with("-L")).cloned().collect();
     let wanted: (Stamp, Vec<String>) = (stamp.clone(), settings);
     if load(&made_from).as_ref() != Ok(&wanted) {
-        let listed = fs::read_to_string(unit.dep_info()).doing(unit.dep_info().display())?;
-        let source = crate_root(&listed).ok_or("its source was not found")?;
-        let (package, edition) = package(&source)?;
+        let read = DepInfo::read(&unit.dep_info())?;
+        let source = read.files.first().filter(|it| it.is_file()).ok_or("its source is gone")?;
+        let (package, edition) = package(source)?;
         flags.extend([source.display().to_string(), format!("--edition={edition}")]);
         flags.push(format!("--crate-name={}", unit.name));
         let mut rustc = child(rustc, &Invocation::parse(flags), "rlib", &folder, &bitcode);
         rustc.env("CARGO_MANIFEST_DIR", package);
-        for line in listed.lines().filter_map(|line| line.strip_prefix("# env-dep:")) {
-            match line.split_once('=') {
-                Some((name, value)) => rustc.env(name, unescape(value)),
-                None => rustc.env_remove(line),
+        for (name, value) in read.variables {
+            match value {
+                Some(value) => rustc.env(name, value),
+                None => rustc.env_remove(name),
             };
         }
         succeed(&mut rustc)?;
         save(&made_from, &wanted)?;
     }
     fs::read(&bitcode).doing(bitcode.display())
-}
-
-/// The first file in rustc's list of what it read.
-fn crate_root(listed: &str) -> Option<PathBuf> {
-    let first = listed.lines().find_map(|line| line.strip_suffix(':'))?;
-    Some(PathBuf::from(first.replace("\\ ", " "))).filter(|file| file.is_file())
-}
-
-fn unescape(value: &str) -> String {
-    let parts = value.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
-    parts.collect::<Vec<_>>().join("\\")
 }
 
 /// The folder and edition of the package that holds `source`.
