@@ -104,6 +104,10 @@ pub mod __private {
 struct ArgumentsPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/back-ends.md")]
+struct BackEndsPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/assembly.md")]
 struct AssemblyPage;
 
