@@ -153,7 +153,7 @@ fn simplify(module: &Module<'_>, old: Value) {
             }
             return;
         }
-        Opcode::IntToPtr if let Some(pointer) = round_trip(old) => pointer,
+        Opcode::IntToPtr => return round_trip(old).into_iter().for_each(|it| replace(old, it)),
         _ => return,
     };
     replace(old, new);
