@@ -1,4 +1,4 @@
-//! Programs and libraries for the host, which carry GPU code.
+//! Programs and libraries for the host, in which this project and HIP keep GPU code.
 
 use crate::elf::Elf;
 use crate::{Error, Object, bundle, offload};
@@ -6,25 +6,30 @@ use object::read::archive::ArchiveFile;
 
 pub const ARCHIVE_MAGIC: &[u8] = &object::archive::MAGIC;
 
-/// The code that hipcc and this project have put in an ELF file.
+fn offloaded<'a>(elf: &Elf<'a>) -> &'a [u8] {
+    elf.section(".hip_fatbin").unwrap_or_default()
+}
+
 pub fn read_elf<'a>(elf: &Elf<'a>) -> Result<Vec<Object<'a>>, Error> {
     let mut objects = bundle::embedded(elf.bytes)?.objects()?;
-    match elf.section(".hip_fatbin").map(|section| offload::read(section, elf.bytes.len())) {
-        Some(Err(Error::NoGpuCode)) | None => {}
-        Some(found) => objects.extend(found?),
-    }
-    some(objects)
+    objects.extend(offload::read(offloaded(elf), elf.bytes.len(), &mut 0)?);
+    Ok(objects)
 }
 
-/// This project's kernels in an rlib or a static library.
+/// Reads an rlib or a static library.
 pub fn read_archive(file: &[u8]) -> Result<Vec<Object<'_>>, Error> {
     let damaged = |error| Error::Corrupt(format!("the archive is cut off or damaged: {error}"));
+    let (mut objects, mut expanded) = (Vec::new(), 0);
     for member in ArchiveFile::parse(file).map_err(damaged)?.members() {
-        member.and_then(|member| member.data(file)).map_err(damaged)?;
+        let member = member.and_then(|member| member.data(file)).map_err(damaged)?;
+        if member.starts_with(crate::elf::MAGIC) {
+            objects.extend(offload::read(
+                offloaded(&Elf::parse(member)?),
+                file.len(),
+                &mut expanded,
+            )?);
+        }
     }
-    some(bundle::embedded(file)?.objects()?)
-}
-
-fn some(objects: Vec<Object<'_>>) -> Result<Vec<Object<'_>>, Error> {
-    if objects.is_empty() { Err(Error::NoGpuCode) } else { Ok(objects) }
+    objects.extend(bundle::embedded(file)?.objects()?);
+    Ok(objects)
 }

@@ -34,21 +34,19 @@ pub use text::printable;
 
 /// Reads and validates every code object in a file, in the file's order.
 pub fn read(file: &[u8]) -> Result<Vec<Object<'_>>, Error> {
-    if file.is_empty() {
-        Err(Error::Empty)
+    let objects = if file.is_empty() {
+        return Err(Error::Empty);
     } else if file.starts_with(elf::MAGIC) {
         let elf = elf::Elf::parse(file)?;
-        if elf.is_amd_gpu() {
-            return Ok(vec![amd::read(&elf)?]);
-        }
-        host::read_elf(&elf)
+        if elf.is_amd_gpu() { vec![amd::read(&elf)?] } else { host::read_elf(&elf)? }
     } else if file.starts_with(host::ARCHIVE_MAGIC) {
-        host::read_archive(file)
+        host::read_archive(file)?
     } else if bundle::is_bundle(file) {
-        bundle::Contents::decode(file)?.objects()
+        return bundle::Contents::decode(file)?.objects();
     } else if offload::is_bundle(file) {
-        offload::read(file, file.len())
+        offload::read(file, file.len(), &mut 0)?
     } else {
-        Ok(vec![ptx::read(file)?])
-    }
+        vec![ptx::read(file)?]
+    };
+    if objects.is_empty() { Err(Error::NoGpuCode) } else { Ok(objects) }
 }

@@ -42,12 +42,18 @@ impl<'a> Fields<'a> {
 }
 
 /// Reads a run of bundles. A linker leaves one for each source file, with zeros between them.
-pub fn read(mut rest: &[u8], file_size: usize) -> Result<Vec<Object<'_>>, Error> {
-    let (mut objects, mut expanded) = (Vec::new(), 0);
+///
+/// `expanded` counts the bytes that the whole file's compressed bundles have come to.
+pub fn read<'a>(
+    mut rest: &'a [u8],
+    file_size: usize,
+    expanded: &mut usize,
+) -> Result<Vec<Object<'a>>, Error> {
+    let mut objects = Vec::new();
     while let Some(start) = rest.iter().position(|&byte| byte != 0) {
         rest = &rest[start..];
         let size = if rest.starts_with(COMPRESSED) {
-            let (plain, size) = expand(rest, &mut expanded, expansion_limit(file_size))?;
+            let (plain, size) = expand(rest, expanded, expansion_limit(file_size))?;
             objects.extend(read_plain(&plain)?.0.into_iter().map(Object::into_owned));
             size
         } else {
@@ -57,7 +63,7 @@ pub fn read(mut rest: &[u8], file_size: usize) -> Result<Vec<Object<'_>>, Error>
         };
         rest = &rest[size..];
     }
-    if objects.is_empty() { Err(Error::NoGpuCode) } else { Ok(objects) }
+    Ok(objects)
 }
 
 #[cfg(feature = "compressed")]

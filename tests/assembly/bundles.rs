@@ -186,6 +186,7 @@ fn kernels_are_found_by_name_path_or_index() {
     let bundle = bundle.with::<other::affine>().unwrap();
     assert!(bundle.find("affine").unwrap_err().to_string().contains("give its module too"));
     assert_eq!(["bundles::affine", "other::affine"].map(|it| bundle.find(it).unwrap()), [0, 3]);
+    assert!(bundle.clone().with::<declared>().unwrap_err().to_string().contains("foreign"));
     assert!(bundle.clone().with::<chatty>().unwrap_err().to_string().contains("already"));
     assert!(bundle.with::<fill<u8, 9>>().unwrap_err().to_string().contains("instantiate!"));
 }

@@ -83,6 +83,7 @@ fn damaged_files_are_read_or_refused() {
         lab.bundle("plain", ""),
         lab.bundle("compressed", "--offload-compress"),
         lab.library("library"),
+        lab.archive("archive").unwrap_or(PTX.into()),
         PTX.into(),
     ];
     let (seed, rounds) = (setting("KERNARG_FUZZ_SEED", 1), setting("KERNARG_FUZZ_ROUNDS", 600));

@@ -139,3 +139,12 @@ fn colour_is_for_terminals_that_want_it() {
     assert!(!is_coloured("1"));
     assert!(!lab.kernarg("inspect k.ptx").text().contains('\x1b'));
 }
+
+#[test]
+fn a_static_library_has_the_code_of_each_member() {
+    let Some(lab) = Lab::new() else { return };
+    lab.library("shared");
+    let Some(archive) = lab.archive("static") else { return };
+    let objects = kernarg_binary::read(&archive).unwrap();
+    assert_eq!(Vec::from_iter(objects.iter().map(|it| it.chip())), ["gfx90a", "gfx1100"]);
+}

@@ -117,6 +117,13 @@ impl Lab {
         Run::of(&mut self.command("ld.lld-22", &link)).text();
         self.read(name)
     }
+
+    /// A static library of the objects that [`Lab::library`] left.
+    pub fn archive(&self, name: &str) -> Option<Vec<u8>> {
+        tool("llvm-ar-22")?;
+        Run::of(&mut self.command("llvm-ar-22", &format!("rc {name} a.o b.o"))).text();
+        Some(self.read(name))
+    }
 }
 
 /// Where `part` first occurs.

@@ -8,7 +8,7 @@ use kernarg_abi::{self as abi, Arena, Builtin, Shape, Target};
 use kernarg_compiler::assembly::{Bodies, Body, selectors};
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote;
-use std::{fs, iter};
+use std::{fs, iter, path};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, Lit, LitStr, Token};
@@ -19,8 +19,8 @@ const USAGE: &str = r#"write chips and then text, as in `#[assembly(gfx942, gfx1
 pub(super) struct Assembly {
     bodies: Vec<Body>,
     templates: Vec<Template>,
-    /// Every `include_str!`, by which cargo learns of the file.
-    files: Vec<syn::Macro>,
+    /// The files that were read, of which cargo must learn.
+    files: Vec<String>,
     /// The tokens to blame for each `file:line`.
     pub spans: Vec<(String, Span)>,
     /// It has the attribute, even if that is wrong.
@@ -98,9 +98,9 @@ impl Assembly {
         let text = fs::read_to_string(&path).map_err(|error| {
             Error::new(span, format!("cannot read {}: {error}", path.display()))
         })?;
-        let shown = std::path::Path::new(&span.file()).with_file_name(name.value());
+        let shown = path::Path::new(&span.file()).with_file_name(name.value());
         self.append(body, text.trim_start_matches('\u{feff}'), &shown.to_string_lossy(), 1.., span);
-        self.files.push(call.clone());
+        self.files.extend(path::absolute(path).ok().and_then(|it| it.to_str().map(String::from)));
         Ok(())
     }
 
@@ -150,7 +150,7 @@ impl Assembly {
         self.is_given.then(|| {
             quote! {
                 const ASSEMBLY: &'static [::core::primitive::u8] = {
-                    #(const _: &::core::primitive::str = ::core::#files;)*
+                    #(const _: &::core::primitive::str = ::core::include_str!(#files);)*
                     #bytes
                 };
             }

@@ -41,6 +41,9 @@ impl Bundle {
         let refuse = |cause: &dyn Display| {
             failed(format_args!("bundle `{}`", record.layout.signature.name), cause)
         };
+        if K::IS_FOREIGN {
+            return Err(refuse(&"a foreign kernel's code is not in this program"));
+        }
         let built = record.built().map_err(|error| match error {
             Error::Launch { cause, .. } => refuse(&cause),
             other => other,
