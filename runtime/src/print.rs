@@ -82,14 +82,14 @@ fn print(kernel: &str, number: u64, values: &[Received; MAX_VALUES]) {
     static FORMATS: LazyLock<HashMap<u64, &Format>> = LazyLock::new(|| {
         inventory::iter::<Format>().map(|format| (format.number, format)).collect()
     });
-    match FORMATS.get(&number) {
-        Some(format) => (format.print)(values),
-        #[cfg(feature = "bundle")]
-        None if let Some(text) = crate::bundle::line(number, values) => {
-            line(format_args!("{text}"))
-        }
-        None => line(format_args!("(a line of `{kernel}`, whose format is not in this program)")),
+    if let Some(format) = FORMATS.get(&number) {
+        return (format.print)(values);
     }
+    #[cfg(feature = "bundle")]
+    if let Some(text) = crate::bundle::line(number, values) {
+        return line(format_args!("{text}"));
+    }
+    line(format_args!("(a line of `{kernel}`, whose format is not in this program)"));
 }
 
 /// A value from a GPU, which is formatted as its own type would be.

@@ -14,7 +14,6 @@ mod memory;
 mod package;
 mod ptx;
 mod readelf;
-#[expect(dead_code)]
 #[path = "../../../tests/projects/scratch.rs"]
 mod scratch;
 #[path = "../../../tests/support/mod.rs"]

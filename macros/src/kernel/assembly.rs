@@ -43,7 +43,9 @@ impl Assembly {
         let mut body = Body { chips: Vec::new(), text: String::new(), places: Vec::new() };
         for part in &parts.map_err(|_| Error::new_spanned(attribute, USAGE))? {
             match ungrouped(part) {
-                Expr::Path(path) if let Some(name) = path.path.get_ident() => {
+                Expr::Path(path) => {
+                    let name =
+                        path.path.get_ident().ok_or_else(|| Error::new_spanned(part, USAGE))?;
                     body.chips.push(self.chip(&name.to_string(), &body, name.span())?);
                 }
                 Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {

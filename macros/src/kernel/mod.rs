@@ -25,17 +25,17 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let source = format!("{options} {item}");
     let (function, has_body) = match syn::parse2(item.clone()) {
         Ok(syn::Item::Fn(function)) => (function, true),
-        _ if let Ok(syn::ForeignItemFn { attrs, vis, modifiers, sig, .. }) =
-            syn::parse2(item.clone()) =>
-        {
-            (syn::ItemFn { attrs, vis, modifiers, sig, block: syn::parse_quote!({}) }, false)
-        }
-        // rustc has reported the syntax error.
-        Err(_) => return item,
-        Ok(_) => {
-            errors.at(TokenStream::new(), "`#[kernel]` goes on a function");
-            return quote!(#errors #item);
-        }
+        other => match syn::parse2(item.clone()) {
+            Ok(syn::ForeignItemFn { attrs, vis, modifiers, sig, .. }) => {
+                (syn::ItemFn { attrs, vis, modifiers, sig, block: syn::parse_quote!({}) }, false)
+            }
+            // rustc has reported the syntax error.
+            Err(_) if other.is_err() => return item,
+            Err(_) => {
+                errors.at(TokenStream::new(), "`#[kernel]` goes on a function");
+                return quote!(#errors #item);
+            }
+        },
     };
     // An `impl` has no room for the stubs.
     if let Some(receiver) = function.sig.receiver() {
