@@ -4,7 +4,7 @@ use super::entry::PURE;
 use super::plain::replace;
 use crate::llvm::{Builder, Module, Opcode, Value};
 use crate::{Result, ir};
-use kernarg_abi::{Frame, MAX_BLOCK_ALIGN, MAX_WORKGROUP, Target, Workgroup};
+use kernarg_abi::{Frame, MAX_BLOCK_ALIGN, MAX_WORKGROUP, Workgroup};
 
 pub(super) const DEVICE_SCOPE: &str = "device";
 
@@ -16,37 +16,6 @@ define void @__kernarg_barrier() convergent {
   ret void
 }
 ";
-
-/// PoCL's usual way with barriers gives wrong results, or crashes, once a branch can skip one. It
-/// takes a sounder way for a kernel that has a barrier in a loop with two exits. This is such a
-/// loop, which no launch enters: each has three dimensions.
-const DECOY: &str = "
-declare i32 @_Z22__spirv_BuiltInWorkDimv() PURE
-define void @kernarg.decoy() convergent {
-start:
-  %axes = call i32 @_Z22__spirv_BuiltInWorkDimv()
-  %never = icmp ugt i32 %axes, 3
-  br i1 %never, label %first, label %end
-first:
-  %state = phi i32 [%axes, %start], [%square, %second]
-  call void @__kernarg_barrier()
-  %square = mul i32 %state, %state
-  %early = icmp eq i32 %square, %axes
-  br i1 %early, label %end, label %second
-second:
-  call void @__kernarg_barrier()
-  %late = icmp ult i32 %square, %state
-  br i1 %late, label %end, label %first
-end:
-  ret void
-}
-";
-
-/// What the entry does before the body. Only the portable target can end up on PoCL.
-pub(super) fn opening(body: &Module<'_>, target: Target) -> &'static str {
-    let needs_decoy = target == Target::Spirv && !body.calls("__kernarg_barrier").is_empty();
-    if needs_decoy { "call void @kernarg.decoy()" } else { "" }
-}
 
 /// A wave is a subgroup, whose scope is 3.
 const SUBGROUPS: &str = "
@@ -126,7 +95,6 @@ define ptr @__kernarg_launch_shared() {{
     );
     [
         BARRIER.into(),
-        DECOY.replace("PURE", PURE),
         waves,
         memory,
         ir::fixed_blocks(frame),

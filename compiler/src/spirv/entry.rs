@@ -1,7 +1,7 @@
 //! Writes the IR that surrounds a body: the kernel's entry, and the functions that it may call.
 
 use super::plain::replace;
-use super::{GLOBAL_SPACE, cooperation, images};
+use super::{GLOBAL_SPACE, cooperation, images, pocl};
 use crate::generate::Kernel;
 use crate::ir::{self, BODY};
 use crate::llvm::{Builder, Module, Opcode, Value};
@@ -21,7 +21,8 @@ pub(super) struct Entry<'k> {
     parameters: Vec<Parameter>,
     reports: String,
     item_scratch: usize,
-    opening: &'static str,
+    /// The kernel has barriers, and may run on PoCL.
+    pub minds_pocl: bool,
 }
 
 impl<'k> Entry<'k> {
@@ -34,7 +35,7 @@ impl<'k> Entry<'k> {
             parameters,
             reports: ir::reports(kernel, REPORTS),
             item_scratch,
-            opening: cooperation::opening(body, target),
+            minds_pocl: target == Target::Spirv && !body.calls("__kernarg_barrier").is_empty(),
         }
     }
 
@@ -167,8 +168,9 @@ impl<'k> Entry<'k> {
         if let simd @ 2.. = self.target.chip().wave_size {
             required += &format!(" !intel_reqd_sub_group_size !{{i32 {simd}}}");
         }
+        let [decoy, opening] = if self.minds_pocl { pocl::decoy() } else { Default::default() };
         format!(
-            r#"declare void @{BODY}(ptr, ptr)
+            r#"{decoy}declare void @{BODY}(ptr, ptr)
 define spir_kernel void @"{symbol}"({params}) convergent nounwind "no-builtins" {required} {{
   %segment = alloca [{bytes} x i8], align 16, addrspace(5)
 {stores}  %generic = addrspacecast ptr addrspace(5) %segment to ptr
@@ -178,7 +180,6 @@ define spir_kernel void @"{symbol}"({params}) convergent nounwind "no-builtins" 
 }}
 "#,
             symbol = self.kernel.symbol,
-            opening = self.opening,
             params = params.join(", "),
             bytes = self.kernel.frame.end.0.max(1),
         )

@@ -12,6 +12,7 @@ mod intrinsics;
 mod limbs;
 mod llc;
 mod plain;
+mod pocl;
 
 use crate::generate::{Generator, Kernel};
 use crate::llvm::{Machine, Module};
@@ -49,7 +50,10 @@ fn compile(module: Module<'_>, kernel: &Kernel, target: Target, _: &Toolchain) -
         Some(&machine),
     )?;
     plain::lower(&module, function, &machine)?;
-    module.run_passes("strip", None)?;
+    if entry.minds_pocl {
+        pocl::keep_addresses_near(&module, function);
+    }
+    module.run_passes("function(adce),strip", None)?;
     entry.name_mailboxes(function);
     name_workgroup_variables(&module, &kernel.symbol);
     module.verify()?;
