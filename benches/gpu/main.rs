@@ -119,7 +119,7 @@ fn main() -> Outcome {
     }
     let (device, scratch) = (Device::best()?, tempfile::tempdir()?);
     let info = device.info();
-    if info.backend == "cpu" {
+    if !info.is_gpu && env::var_os("KERNARG_DEVICE").is_none() {
         println!("There is no GPU, so nothing was measured.");
         return Ok(());
     }
