@@ -101,6 +101,12 @@ impl<'a> Packer<'a> {
         self.width
     }
 
+    /// Whether an output that is cut into parts has been packed.
+    #[inline(always)]
+    pub fn has_output(&self) -> bool {
+        self.items.is_some()
+    }
+
     /// Whether the outputs so far have as many parts as each other, in rows as long.
     #[inline(always)]
     pub fn outputs_agree(&self) -> bool {

@@ -8,7 +8,7 @@ use crate::launch::refused;
 use crate::order::{Admission, Hardware};
 use crate::record::KernelRecord;
 use crate::{Grid, Result, Stream};
-use kernarg_abi::{Leaf, Slot};
+use kernarg_abi::{Claims, Leaf, Slot};
 use kernarg_device::{Access, Item, Packer, Planned, Segment, Unpacker};
 use std::fmt;
 use std::marker::PhantomData;
@@ -20,7 +20,8 @@ use std::ops::Range;
 /// without borrowing them, so they can be read and overwritten between runs.
 pub struct Prepared<K> {
     pub(crate) packed: Packed,
-    kernel: PhantomData<fn() -> K>,
+    /// Invariant, since a subtype can be an instance with another layout.
+    kernel: PhantomData<fn(K) -> K>,
 }
 
 /// A prepared launch without its kernel's type.
@@ -86,7 +87,12 @@ impl<K: Launch> Prepared<K> {
         let width = kernarg_abi::LaunchValue::Extent(0);
         // SAFETY: the segment was packed by this layout.
         let old = unsafe { Unpacker::new(layout, self.packed.segment.as_ptr(), Item::FIRST) };
+        // An empty output stops every item, and would go on doing so after it was replaced.
+        let drops_an_empty_output = layout.signature.params[PARAM].shape.claims != Claims::NONE
+            && !packer.has_output()
+            && self.packed.holds.iter().any(|(param, hold)| *param == PARAM && hold.slice.len == 0);
         if !packer.outputs_agree()
+            || drops_an_empty_output
             || packer.width().is_some_and(|new| new != old.launch_value(width))
         {
             return self

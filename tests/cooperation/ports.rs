@@ -56,6 +56,45 @@ fn a_ported_reduction_adds_up() -> Result<()> {
     Ok(())
 }
 
+/// rustc copies the calls into the arm where `is_early` is known to be false.
+#[kernel(workgroup = 128, barriers)]
+pub unsafe fn meet_between_tests(
+    id: LocalId,
+    block: Shared<[usize; 128]>,
+    limit: usize,
+    mut out: Each<usize>,
+) {
+    let (id, block) = (id.x(), block.as_raw());
+    // SAFETY: every item comes here, and a barrier parts the writes from the reads.
+    unsafe {
+        (*block)[id] = id;
+        let is_early = id < 5 && id < limit;
+        barrier();
+        let seventh = shuffle(id, 7);
+        if is_early {
+            *out = seventh + (*block)[127];
+        }
+    }
+}
+
+#[test]
+fn a_meeting_between_two_tests_of_one_condition_stays_one() -> Result<()> {
+    let device = device();
+    let mut out = device.zeros(128)?;
+    // SAFETY: the output fills the workgroup.
+    unsafe { meet_between_tests::launch(&device, Grid::cover(128), 3, &mut out)? };
+    assert_eq!(out.to_vec()?[..5], [134, 134, 134, 0, 0]);
+    if let Some(ptx) = meet_between_tests::code_object(Target::Sm75).map(String::from_utf8_lossy) {
+        // One more barrier follows the zeroing, and a `usize` is two words.
+        assert_eq!(
+            ["bar.sync", "shfl.sync"].map(|name| ptx.matches(name).count()),
+            [2, 2],
+            "{ptx}"
+        );
+    }
+    Ok(())
+}
+
 #[kernel(workgroup = 40, barriers)]
 unsafe fn diverge(id: LocalId, how: u8) {
     // SAFETY: only the CPU runs this, where it is an error.

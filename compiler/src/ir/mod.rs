@@ -16,6 +16,7 @@ mod part;
 mod phases;
 mod portable;
 mod refuse;
+mod rejoin;
 mod reports;
 mod retarget;
 mod segment;
@@ -60,6 +61,10 @@ pub(crate) fn prepare(
     let mut linker = Linker::new(module, machine, maths, &mut kernel.libraries)?;
     maths.relax(module);
     linker.link_crates()?;
+    // Between phases, every branch is the same in all items.
+    if !kernel.frame.cooperative {
+        rejoin::meetings(module)?;
+    }
     let body = body(module)?;
     for (name, value) in [
         ("noalias", 0),

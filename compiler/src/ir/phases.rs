@@ -4,7 +4,7 @@
 use super::origin::{Origin, origins};
 use super::{PROVIDED, faults, rust_name};
 use crate::Result;
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Builder, Module, Opcode, Value};
 use std::collections::HashSet;
 
 /// Wraps all code that differs between the items of a workgroup.
@@ -13,7 +13,8 @@ const GUARD: &str = "kernarg_device::group::guarded_work";
 const EFFECT: &str = "__kernarg_effect";
 
 const OUTSIDE: &str = "it has an effect outside a phase (an atomic, a scattered write or a print), which \
-    every work-item of a GPU would repeat: move it into a phase, such as `group.phase(0..1, …)`";
+    every work-item of a GPU would repeat: move it into a phase, such as `group.phase(0..1, …)`, and \
+    reach it without a function pointer or `dyn`";
 const ON_LOCAL: &str = "it uses an atomic that may be in a local variable, of which every work-item of a \
     GPU has its own: use `atomics()` of a `Shared` parameter";
 const HIDDEN_PANIC: &str = "it takes a `Group`, and calls code that can panic through a function \
@@ -46,6 +47,15 @@ impl Phases {
     /// Marks what is in a guard, once panics are marked, and lets the guards be inlined.
     pub fn release(&mut self, module: &Module<'_>, body: Value) {
         let guards = guards(module);
+        // What is left of other functions is called through pointers, from who knows where.
+        for function in module.functions().filter(|it| *it != body && !guards.contains(it)) {
+            for atomic in
+                function.instructions().filter(|it| it.is_atomic_access() && !reads_constant(*it))
+            {
+                let effect = module.declare(EFFECT, module.context.void(), &[]);
+                Builder::before(module.context, atomic).call(effect, &[]);
+            }
+        }
         for call in module.calls(faults::PANIC) {
             match call.block().function() {
                 function if guards.contains(&function) => faults::contain(module, call),
