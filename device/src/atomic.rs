@@ -192,7 +192,7 @@ macro_rules! floats {
                     let new = sealed::Operations::apply(<$float>::from_bits(old), operation, operand);
                     Some(new.to_bits()).filter(|&new| new != old)
                 };
-                let (Ok(old) | Err(old)) = self.0.try_update(Relaxed, Relaxed, changed);
+                let (Ok(old) | Err(old)) = self.0.fetch_update(Relaxed, Relaxed, changed);
                 <$float>::from_bits(old)
             }
         }
