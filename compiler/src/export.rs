@@ -48,7 +48,8 @@ pub(crate) fn split(
 fn reached(module: &Module<'_>, this_crate: &str) -> BTreeSet<String> {
     let (mut names, mut is_whole) = (BTreeSet::new(), false);
     for path in module.functions().map(ir::rust_name) {
-        let kernel = path.strip_suffix(">::run").filter(|it| it.contains("::kernel::Kernel"));
+        let kernel =
+            path.strip_suffix(">::run").filter(|it| it.contains("kernarg_device::kernel::Kernel"));
         is_whole |= kernel.is_some();
         if names_in(&path).any(|name| name == this_crate) {
             names.extend(names_in(kernel.unwrap_or(&path)).map(String::from));
