@@ -2,6 +2,7 @@
 //! algorithm in OpenCL C. Benchmarks include this module, and tests run it at the small size.
 #![allow(dead_code, reason = "each program uses a part")]
 
+pub mod gfx942;
 pub mod opencl;
 mod problem;
 pub mod timing;
