@@ -132,6 +132,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         require(align.is_power_of_two(), "an alignment is not a power of two")?;
         let fingerprint = self.bytes(8)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
         let claims = crate::Claims(self.bytes(1)?[0]);
+        let (flat, element) = (self.flag()?, self.text()?);
         let shape = match self.number()? {
             tag::LEAF => leaf(name, size, align, self.variant(LEAVES)?)?,
             tag::STRUCT => {
@@ -153,7 +154,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         };
         require((shape.size, shape.align) == (size, align), "a type has the wrong size")?;
         require(shape.leaves <= MAX_LEAVES && shape.c_size <= MAX_SIZE, "a type is too large")?;
-        Ok(self.arena.keep(Shape { name, fingerprint, claims, ..shape }))
+        Ok(self.arena.keep(Shape { name, element, fingerprint, claims, ..shape.borrowing(!flat) }))
     }
 
     fn fields(&mut self, depth: usize) -> Read<&'a [Field<'a>]> {
@@ -190,7 +191,7 @@ fn leaf(name: &str, size: usize, align: usize, leaf: Leaf) -> Read<Shape<'_>> {
     let sound = match leaf {
         Leaf::Bool => size == 1,
         Leaf::Pointer | Leaf::Buffer | Leaf::Length | Leaf::EachLength => size == 8,
-        _ => true,
+        _ => size == 8 || !leaf.is_for_images(),
     };
     require(sound && size.is_multiple_of(align), "a value has the wrong size")?;
     Ok(Shape { size, align, c_size: size, c_align: align, ..Shape::leaf::<u8>(name, leaf) })

@@ -29,6 +29,19 @@ pub enum Leaf {
     EachLength,
     /// A value that travels as its memory image.
     Bytes,
+    /// The handle of an image that the kernel reads.
+    Image,
+    /// The handle of an image that the kernel writes.
+    OutputImage,
+    /// How an image is sampled.
+    Sampler,
+}
+
+impl Leaf {
+    /// Whether only a target with images can take it.
+    pub const fn is_for_images(self) -> bool {
+        matches!(self, Self::Image | Self::OutputImage | Self::Sampler)
+    }
 }
 
 /// How a type opens.
@@ -123,6 +136,8 @@ impl Claims {
 pub struct Shape<'a> {
     /// The type's name, for reports.
     pub name: &'a str,
+    /// The name of a buffer's elements, for reports. Any other type has none.
+    pub element: &'a str,
     /// How it opens.
     pub kind: Kind<'a>,
     /// Its size in memory.
@@ -142,6 +157,8 @@ pub struct Shape<'a> {
     /// Who owns the parts of its outputs.
     pub claims: Claims,
     pub(crate) points: bool,
+    /// It holds an image or a sampler.
+    pub(crate) images: bool,
     pub(crate) c_size: usize,
     pub(crate) c_align: usize,
     /// Its memory image is also its C layout.
@@ -166,6 +183,7 @@ impl<'a> Shape<'a> {
     const fn new(name: &'a str, kind: Kind<'a>, size: usize, align: usize) -> Self {
         Self {
             name,
+            element: "",
             kind,
             size,
             align,
@@ -176,6 +194,7 @@ impl<'a> Shape<'a> {
             fingerprint: mix(mix(0, size as u64), align as u64),
             claims: Claims::NONE,
             points: false,
+            images: false,
             c_size: size,
             c_align: align,
             c_image: true,
@@ -185,7 +204,8 @@ impl<'a> Shape<'a> {
     /// One value, with the size and alignment of `T`.
     pub const fn leaf<T>(name: &'a str, leaf: Leaf) -> Self {
         let shape = Self::new(name, Kind::Leaf(leaf), size_of::<T>(), align_of::<T>());
-        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength);
+        let flat = !matches!(leaf, Leaf::Buffer | Leaf::Length | Leaf::EachLength)
+            && !leaf.is_for_images();
         Self {
             leaves: 1,
             flat,
@@ -193,6 +213,7 @@ impl<'a> Shape<'a> {
             niche: if matches!(leaf, Leaf::NonZero | Leaf::Buffer) { Some(0) } else { None },
             fingerprint: mix_name(mix(shape.fingerprint, leaf as u64), name),
             points: matches!(leaf, Leaf::Pointer | Leaf::Buffer),
+            images: leaf.is_for_images(),
             ..shape
         }
     }
@@ -203,13 +224,13 @@ impl<'a> Shape<'a> {
     }
 
     /// A buffer and its length.
-    pub const fn slice(element: &Shape<'_>) -> Self {
+    pub const fn slice(element: &Shape<'a>) -> Self {
         const FIELDS: &[Field<'_>] = &buffer_and(&Shape::leaf::<u64>("length", Leaf::Length));
         Self::structure("slice", 16, 8, FIELDS, &[]).pointing_to(element)
     }
 
     /// A buffer with one element for each work-item.
-    pub const fn each(element: &Shape<'_>) -> Self {
+    pub const fn each(element: &Shape<'a>) -> Self {
         Self::output("Each", Self::EACH_FIELDS, element, Claims::ITEM)
     }
 
@@ -221,7 +242,7 @@ impl<'a> Shape<'a> {
     pub const fn output(
         name: &'a str,
         fields: &'a [Field<'a>],
-        element: &Shape<'_>,
+        element: &Shape<'a>,
         claims: Claims,
     ) -> Self {
         let last = fields[fields.len() - 1];
@@ -229,8 +250,22 @@ impl<'a> Shape<'a> {
         Self { claims, ..Self::structure(name, size, 8, fields, &[]).pointing_to(element) }
     }
 
-    const fn pointing_to(self, element: &Shape<'_>) -> Self {
-        Self { fingerprint: mix(self.fingerprint, element.fingerprint), ..self }
+    const fn pointing_to(self, element: &Shape<'a>) -> Self {
+        Self {
+            element: element.name,
+            fingerprint: mix(self.fingerprint, element.fingerprint),
+            ..self
+        }
+    }
+
+    /// The same under another name, as for a slice that is written to.
+    pub const fn named(self, name: &'a str) -> Self {
+        Self { name, ..self }
+    }
+
+    /// Whether it is a slice or an output, whose first field is its buffer's address.
+    pub const fn is_buffer(&self) -> bool {
+        matches!(self.kind, Kind::Struct { fields: [first, ..], .. } if matches!(first.shape.kind, Kind::Leaf(Leaf::Buffer)))
     }
 
     /// A built-in parameter.
@@ -283,6 +318,7 @@ impl<'a> Shape<'a> {
             self.flat &= shape.flat;
             self.dense &= shape.dense;
             self.points |= shape.points;
+            self.images |= shape.images;
             self.claims = self.claims.and(shape.claims);
             self.c_image &= shape.c_image && c_offset == offset;
             self.fingerprint =
@@ -303,6 +339,7 @@ impl<'a> Shape<'a> {
     pub const fn array(element: &'a Shape<'a>, len: usize) -> Self {
         let mut shape = Self {
             name: "array",
+            element: "",
             kind: Kind::Array { element, len },
             size: element.size * len,
             leaves: element.leaves * len,

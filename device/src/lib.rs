@@ -10,6 +10,7 @@ mod builtin;
 mod device_slice;
 pub mod gpu;
 mod group;
+mod image;
 mod kernel;
 pub mod math;
 mod output;
@@ -24,6 +25,7 @@ pub use arg::Checked;
 pub use builtin::BuiltinParam;
 pub use device_slice::RawSlice;
 pub use group::wave;
+pub use image::{Format, ImageShape, RawImage};
 pub use kernel::{Dimensions, Kernel, Planned, fixed_workgroup};
 pub use packer::{Access, Mismatch, Packer, Segment};
 pub use table::PointerTable;
@@ -39,6 +41,7 @@ pub mod prelude {
         ScratchSize, WaveSize, WorkgroupCount, WorkgroupId, WorkgroupSize,
     };
     pub use crate::group::{Group, Shared};
+    pub use crate::image::{Edge, Filter, Image, OutputImage, Sampler};
     pub use crate::output::{Each, GroupTile, PerGroup, Scatter, Strided, Tile};
 }
 
@@ -48,6 +51,7 @@ pub mod api {
     pub use crate::atomic::Atomic;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
     pub use crate::group::{At, Atomics, Private, View};
+    pub use crate::image::{DeviceImage, Texel};
     pub use crate::math;
     pub use crate::output::{ChunksMut, Elements, MatrixMut, UniqueScatter};
     pub use crate::prelude::*;

@@ -22,6 +22,8 @@ pub struct Info {
     pub name: String,
     /// Its architecture, such as `gfx942` or `sm_90`.
     pub chip: String,
+    /// Whether it is a GPU. An OpenCL device may be the CPU under another name.
+    pub is_gpu: bool,
     /// The targets whose code it runs, best first. The CPU needs none.
     pub targets: Vec<Target>,
     /// Bytes of memory, if it has its own.
@@ -70,6 +72,12 @@ impl Device {
     /// Every device whose driver works, with the CPU last. Listing a GPU does not start it.
     pub fn all() -> Vec<Self> {
         discover::all().map(Self::open).collect()
+    }
+
+    /// Each back end's name, in order of preference, with its devices or the reason for none.
+    pub fn backends() -> impl Iterator<Item = (&'static str, Result<Vec<Self>>)> {
+        let open = |found: &[&'static Hardware]| found.iter().copied().map(Self::open).collect();
+        discover::families().map(move |(name, found)| (name, found.map(open)))
     }
 
     fn open(hardware: &'static Hardware) -> Self {

@@ -6,6 +6,7 @@ mod private;
 mod shared;
 mod view;
 pub mod wave;
+mod waveless;
 
 pub use atomics::Atomics;
 pub use private::Private;
@@ -34,7 +35,7 @@ pub struct Group<'a> {
     origin: [usize; 3],
     height: usize,
     fault: *const Cell<[usize; 3]>,
-    launch: PhantomData<Cell<&'a ()>>,
+    launch: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
 impl Sealed for Group<'_> {}
