@@ -11,19 +11,24 @@ use kernels::{CASES, Outcome};
 
 fn main() -> Outcome {
     println!("{:12}{:>24}{:>32}", "", "vector registers", "inner-loop instructions");
-    println!("{:12}{:>8}{:>8}{:>8}{:>16}{:>8}{:>8}", "", "kernarg", "clang", "ratio", "kernarg", "clang", "ratio");
+    println!(
+        "{:12}{:>8}{:>8}{:>8}{:>16}{:>8}{:>8}",
+        "", "kernarg", "clang", "ratio", "kernarg", "clang", "ratio"
+    );
     for case in CASES.iter().filter(|case| is_wanted(case.name)) {
         let object = (case.code_object)(Target::Gfx942).ok_or("KERNARG_TARGETS lacks gfx942")?;
         let both = [MachineCode::read(object)?, case.by_clang()?];
         let [ours, theirs] = both.each_ref().map(|code| f64::from(code.vector_registers));
         print!("{:12}{ours:8}{theirs:8}{:8.2}", case.name, ours / theirs);
         if let Some(work) = case.work() {
-            let [Some(ours), Some(theirs)] = both.each_ref().map(|code| code.inner_loop(work)) else {
+            let [Some(ours), Some(theirs)] = both.each_ref().map(|code| code.inner_loop(work))
+            else {
                 return Err(format!("{} has no loop around `{work}`", case.name).into());
             };
             // Both are counted for the work of the loop that is unrolled less.
             let round = ours.1.min(theirs.1);
-            let [ours, theirs] = [ours, theirs].map(|(len, count)| (len * round) as f64 / count as f64);
+            let [ours, theirs] =
+                [ours, theirs].map(|(len, count)| (len * round) as f64 / count as f64);
             print!("{ours:16.1}{theirs:8.1}{:8.2}", ours / theirs);
         }
         println!();

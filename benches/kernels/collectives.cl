@@ -11,6 +11,13 @@
 #define WORKGROUP(x, y) __attribute__((reqd_work_group_size(x, y, 1)))
 #endif
 
+// A test of a position costs a CPU masked accesses. With EXACT, no item is past the data.
+#ifdef EXACT
+#define WITHIN(test) ((void)(test), true)
+#else
+#define WITHIN(test) (test)
+#endif
+
 #define HELPER static inline __attribute__((always_inline, unused))
 #define ADD(a, b) ((a) + (b))
 

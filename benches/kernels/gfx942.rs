@@ -30,7 +30,7 @@ pub fn clang(source: &str, options: &[&str]) -> Outcome<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     let (from, to) = (folder.path().join("kernel.cl"), folder.path().join("kernel"));
     std::fs::write(&from, source)?;
-    let strict = ["-cl-std=CL2.0", "-Wall", "-Wextra", "-Werror", "-c"];
+    let strict = ["-cl-std=CL2.0", "-Wall", "-Wextra", "-Werror"];
     output_of(Command::new(CLANG).args(strict).args(options).arg(from).arg("-o").arg(&to))?;
     Ok(std::fs::read(to)?)
 }
@@ -88,7 +88,8 @@ impl MachineCode {
         let loops = all.iter().enumerate().filter_map(|(last, branch)| {
             let (name, operand) = branch.text.split_once(' ')?;
             let words = operand.parse::<u16>().ok().filter(|_| name.contains("branch"))?;
-            let target = (branch.address + 4).checked_add_signed(4 * i64::from(words.cast_signed()))?;
+            let target =
+                (branch.address + 4).checked_add_signed(4 * i64::from(words.cast_signed()))?;
             let body = all.get(all.iter().position(|it| it.address == target)?..=last)?;
             let count = body.iter().filter(|it| it.text.starts_with(work)).count();
             (count > 0).then_some((body.len(), count))

@@ -16,8 +16,8 @@ pub fn histogram(
     x: &[u8],
     out: &[AtomicU32],
 ) {
-    let rest = &x[id.x() * PART..];
-    group.phase((bins.atomics(), 0..PART, rest), |_, (bins, _, &byte)| {
+    let part = x.chunks(PART).nth(id.x()).unwrap_or_default();
+    group.phase((bins.atomics(), part), |_, (bins, &byte)| {
         bins.fetch_add(byte.into(), 1);
     });
     group.phase(&bins[..], |at, &count| {

@@ -9,5 +9,5 @@ kernel WORKGROUP(16, 16) void mandelbrot(int n, float spacing, global uint *rest
         y = 2.0f * x * y + imaginary;
         x = next;
     }
-    if (column < n && row < n) out[row * n + column] = steps;
+    if (WITHIN(column < n && row < n)) out[row * n + column] = steps;
 }

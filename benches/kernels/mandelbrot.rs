@@ -8,18 +8,52 @@ use rayon::prelude::*;
 const LIMIT: u32 = 256;
 
 #[kernel(workgroup = [16, 16])]
-pub fn mandelbrot(id: GlobalId, spacing: f32, mut out: Strided<u32>) {
-    *out = steps(id.x(), id.y(), spacing);
+pub fn mandelbrot(
+    mut group: Group,
+    id: WorkgroupId,
+    spacing: f32,
+    mut out: GroupTile<u32, 16, 16>,
+) {
+    let mut orbits = group.private(Orbit::default());
+    group.phase(&mut orbits, |at, orbit| {
+        *orbit = Orbit::new(id.x() * 16 + at.x(), id.y() * 16 + at.y(), spacing);
+    });
+    group.iterate(&mut orbits, |orbit| orbit.next());
+    group.phase((&mut out, &orbits), |_, (out, orbit)| *out = orbit.steps);
 }
 
-#[inline(always)]
-fn steps(column: usize, row: usize, spacing: f32) -> u32 {
-    let c = [column as f32 * spacing - 2.0, row as f32 * spacing - 1.25];
-    let (mut x, mut y, mut steps) = (0.0, 0.0, 0);
-    while steps < LIMIT && x * x + y * y <= 4.0 {
-        (x, y, steps) = (x * x - y * y + c[0], 2.0 * x * y + c[1], steps + 1);
+#[derive(Clone, Copy, Default, KernelArg)]
+struct Orbit {
+    point: [f32; 2],
+    x: f32,
+    y: f32,
+    steps: u32,
+}
+
+impl Orbit {
+    fn new(column: usize, row: usize, spacing: f32) -> Self {
+        let point = [column as i32 as f32 * spacing - 2.0, row as i32 as f32 * spacing - 1.25];
+        Self { point, ..Self::default() }
     }
-    steps
+
+    fn next(self) -> Option<Self> {
+        let Self { point, x, y, steps } = self;
+        let next = Self {
+            point,
+            x: x * x - y * y + point[0],
+            y: 2.0 * x * y + point[1],
+            steps: steps + 1,
+        };
+        (steps < LIMIT && x * x + y * y <= 4.0).then_some(next)
+    }
+}
+
+fn steps(column: usize, row: usize, spacing: f32) -> u32 {
+    let mut orbit = Orbit::new(column, row, spacing);
+    while let Some(next) = orbit.next() {
+        orbit = next;
+    }
+    orbit.steps
 }
 
 fn spacing(n: usize) -> f32 {

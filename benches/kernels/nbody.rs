@@ -2,6 +2,7 @@
 
 use super::problem::Problem;
 use super::{Size, floats};
+use kernarg::math::approx::rsqrt;
 use kernarg::prelude::*;
 use rayon::prelude::*;
 
@@ -23,18 +24,14 @@ pub fn nbody(
     group.phase(&mut own, |at, (place, _)| *place = body(id.x() * 256 + at.x()));
     for step in 0..bodies.len().div_ceil(256) {
         group.phase(&mut tile, |at, other| *other = body(step * 256 + at.x()));
-        group.phase(&mut own, |_, (place, pull)| {
-            for other in tile.iter() {
-                let [x, y, z] = [other[0] - place[0], other[1] - place[1], other[2] - place[2]];
-                let square = z.mul_add(z, y.mul_add(y, x.mul_add(x, SOFTENING)));
-                let inverse = kernarg::math::approx::rsqrt(square);
-                let force = other[3] * inverse * inverse * inverse;
-                *pull = [
-                    x.mul_add(force, pull[0]),
-                    y.mul_add(force, pull[1]),
-                    z.mul_add(force, pull[2]),
-                ];
-            }
+        group.fold(&mut own, &tile[..], |(place, pull), other| {
+            let [x, y, z] = [other[0] - place[0], other[1] - place[1], other[2] - place[2]];
+            let inverse = rsqrt(z.mul_add(z, y.mul_add(y, x.mul_add(x, SOFTENING))));
+            let force = other[3] * inverse * inverse * inverse;
+            (
+                place,
+                [x.mul_add(force, pull[0]), y.mul_add(force, pull[1]), z.mul_add(force, pull[2])],
+            )
         });
     }
     group.phase((&mut out.as_chunks_mut().0, &own), |_, (out, (_, pull))| *out = *pull);

@@ -46,16 +46,20 @@ impl Peer {
 
     /// Builds one form of a kernel, and gives it buffers of its own.
     pub fn load(&self, case: &Case, form: &str, workload: &dyn Workload) -> Outcome<Loaded> {
-        let program = ok(program::create_program_with_source(self.context, &[case.opencl]))?;
-        let options = CString::new(format!("-cl-std=CL3.0 -D{form}"))?;
-        ok(program::build_program(program, &[self.device], &options, None, null_mut()))?;
-        let kernel = ok(kernel::create_kernel(program, &CString::new(case.name)?))?;
         let ([workgroups, workgroup], (n, factor)) = (workload.grid(), workload.scalars());
+        let workgroup = (form != "ANY_SIZE").then_some(workgroup);
+        let items =
+            workgroup.map_or([n; 2], |size| [0, 1].map(|axis| workgroups[axis] * size[axis]));
+        let edges = if items[0] == n { "EXACT" } else { "TESTED" };
+        let program = ok(program::create_program_with_source(self.context, &[case.opencl]))?;
+        let options = CString::new(format!("-cl-std=CL3.0 -D{form} -D{edges}"))?;
+        ok(program::build_program(program, &[self.device], &options, None, null_mut()))?;
         let mut loaded = Loaded {
             queue: self.queue,
-            kernel,
-            items: [0, 1].map(|axis| workgroups[axis] * workgroup[axis]),
-            workgroup: (form != "ANY_SIZE").then_some(workgroup),
+            kernel: ok(kernel::create_kernel(program, &CString::new(case.name)?))?,
+            axes: if workload.grid()[1][1] == 1 { 1 } else { 2 },
+            items,
+            workgroup,
             buffers: Vec::new(),
         };
         let mut arguments = vec![i32::try_from(n)?.to_ne_bytes().to_vec()];
@@ -71,7 +75,7 @@ impl Peer {
         for (index, bytes) in (0..).zip(arguments) {
             // SAFETY: each kernel takes these, in this order.
             ok(unsafe {
-                kernel::set_kernel_arg(kernel, index, bytes.len(), bytes.as_ptr().cast())
+                kernel::set_kernel_arg(loaded.kernel, index, bytes.len(), bytes.as_ptr().cast())
             })?;
         }
         Ok(loaded)
@@ -81,6 +85,7 @@ impl Peer {
 pub struct Loaded {
     queue: cl_command_queue,
     kernel: cl_kernel,
+    axes: u32,
     items: [usize; 2],
     workgroup: Option<[usize; 2]>,
     /// With their bytes. The last is the output.
@@ -96,7 +101,7 @@ impl Run for Loaded {
             let done = command_queue::enqueue_nd_range_kernel(
                 queue,
                 self.kernel,
-                2,
+                self.axes,
                 null(),
                 items,
                 workgroup,

@@ -16,15 +16,13 @@ pub fn product(
     b: &[f32],
     mut c: GroupTile<f32, 16, 16>,
 ) {
-    let read = |matrix: &[f32], row: usize, column: usize| {
-        if row < n && column < n { matrix[row * n + column] } else { 0.0 }
-    };
+    let (a, b) = (Matrix::new(a, n, n), Matrix::new(b, n, n));
     let mut sum = group.private(0.0_f32);
     for step in 0..n.div_ceil(16) {
-        group.phase((&mut a_tile.cells(), &mut b_tile.cells()), |at, (from_a, from_b)| {
-            *from_a = read(a, id.y() * 16 + at.y(), step * 16 + at.x());
-            *from_b = read(b, step * 16 + at.y(), id.x() * 16 + at.x());
-        });
+        let from_a = a.tile::<16, 16>([id.y() * 16, step * 16], 0.0);
+        let from_b = b.tile::<16, 16>([step * 16, id.x() * 16], 0.0);
+        let cells = (&mut a_tile.cells(), &mut b_tile.cells());
+        group.phase((cells, from_a, from_b), |_, (cells, a, b)| (*cells.0, *cells.1) = (a, b));
         group.phase(&mut sum, |at, sum| {
             for k in 0..16 {
                 *sum = a_tile[at.y()][k].mul_add(b_tile[k][at.x()], *sum);

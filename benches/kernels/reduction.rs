@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 #[kernel]
 pub fn reduction(mut group: Group, id: WorkgroupId, x: &[f32], mut out: PerGroup<f32>) {
-    let rest = &x[id.x() * 256..];
-    let sum = group.sum((0..256, rest), |_, (_, &value)| value);
+    let part = x.chunks(256).nth(id.x()).unwrap_or_default();
+    let sum = group.sum(part, |_, &value| value);
     group.set(&mut out, sum);
 }
 

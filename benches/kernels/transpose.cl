@@ -4,11 +4,13 @@ kernel WORKGROUP(32, 8) void transpose(int n, global const float *restrict x, gl
     int left = get_group_id(0) * 32, top = get_group_id(1) * 32;
     for (int step = 0; step < 32; step += 8) {
         int row = down + step;
-        if (left + row < n && top + across < n) tile[row][across] = x[(left + row) * n + top + across];
+        if (WITHIN(left + row < n && top + across < n))
+            tile[row][across] = x[(left + row) * n + top + across];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int step = 0; step < 32; step += 8) {
         int row = down + step;
-        if (top + row < n && left + across < n) out[(top + row) * n + left + across] = tile[across][row];
+        if (WITHIN(top + row < n && left + across < n))
+            out[(top + row) * n + left + across] = tile[across][row];
     }
 }

@@ -14,12 +14,8 @@ pub fn transpose(
     x: &[f32],
     mut out: GroupTile<f32, 32, 32>,
 ) {
-    group.phase(&mut tile.cells(), |at, cell| {
-        let (row, column) = (id.x() * 32 + at.y(), id.y() * 32 + at.x());
-        if row < n && column < n {
-            *cell = x[row * n + column];
-        }
-    });
+    let from = Matrix::new(x, n, n).tile::<32, 32>([id.x() * 32, id.y() * 32], 0.0);
+    group.phase((&mut tile.cells(), from), |_, (cell, value)| *cell = value);
     group.phase(&mut out, |at, out| *out = tile[at.x()][at.y()]);
 }
 

@@ -40,7 +40,7 @@ pub mod prelude {
         ClusterId, DispatchId, DispatchPtr, GlobalId, GridSize, LaneId, LocalId, QueuePtr,
         ScratchSize, WaveSize, WorkgroupCount, WorkgroupId, WorkgroupSize,
     };
-    pub use crate::group::{Group, Shared};
+    pub use crate::group::{Group, Matrix, Shared};
     pub use crate::image::{Edge, Filter, Image, OutputImage, Sampler};
     pub use crate::output::{Each, GroupTile, PerGroup, Scatter, Strided, Tile};
 }

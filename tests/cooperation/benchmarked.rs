@@ -23,7 +23,10 @@ fn none_has_scratch_memory_or_flat_accesses() -> Outcome {
     for case in CASES {
         let Some(object) = (case.code_object)(Target::Gfx942) else { continue };
         let MachineCode { scratch_bytes, listing, .. } = MachineCode::read(object)?;
-        assert!(scratch_bytes == 0 && listing.contains("global_") && !listing.contains("flat_"), "{listing}");
+        assert!(
+            scratch_bytes == 0 && listing.contains("global_") && !listing.contains("flat_"),
+            "{listing}"
+        );
     }
     Ok(())
 }
@@ -33,10 +36,14 @@ fn their_opencl_c_has_no_warnings() -> Outcome {
     let (Some(_), Some(_)) = (tool(CLANG), tool(OBJDUMP)) else { return Ok(()) };
     for case in CASES {
         for form in case.forms() {
-            clang(case.opencl, &["--target=spir64", "-emit-llvm", &format!("-D{form}")])?;
+            clang(case.opencl, &["--target=spir64", "-c", "-emit-llvm", &format!("-D{form}")])?;
         }
         let by_clang = case.by_clang()?;
-        assert!(case.work().is_none_or(|work| by_clang.inner_loop(work).is_some()), "{}", case.name);
+        assert!(
+            case.work().is_none_or(|work| by_clang.inner_loop(work).is_some()),
+            "{}",
+            case.name
+        );
     }
     Ok(())
 }

@@ -37,9 +37,9 @@ impl Group<'_> {
         combine: impl Fn(T, T) -> T + Sync,
     ) -> T {
         let extent = self.extent_of(&view);
-        // SAFETY: each position comes once.
         let add = {
             #[inline(always)]
+            // SAFETY: each position comes once.
             |sum: &mut T, at| *sum = combine(*sum, value(at, unsafe { view.part(at) }))
         };
         if hook::is_gpu() {
@@ -50,7 +50,7 @@ impl Group<'_> {
                 #[inline(always)]
                 |at| add(&mut sum, at),
             );
-            let sum = self.scan_lanes(sum, self.size(), &combine);
+            let sum = self.reduce_lanes(sum, &combine);
             return self.scan_waves(identity, sum, self.size(), &combine).1;
         }
         let mut sums = [identity; LANES];
@@ -59,10 +59,11 @@ impl Group<'_> {
                 #[inline(always)]
                 |first: usize, count: usize| {
                     for (lane, sum) in sums[..count].iter_mut().enumerate() {
+                        let at = self.at::<V>(first + lane, y);
                         self.as_item(
-                            self.at::<V>(first + lane, y),
+                            at.index,
                             #[inline(always)]
-                            |at| add(sum, at),
+                            || add(sum, at),
                         );
                     }
                 }
@@ -160,11 +161,11 @@ impl Group<'_> {
         if !hook::is_gpu() {
             for index in 0..len {
                 self.as_item(
-                    at(index),
+                    index,
                     #[inline(always)]
-                    |at| {
+                    || {
                         // SAFETY: each position comes once.
-                        let part = unsafe { view.part(at) };
+                        let part = unsafe { view.part(at(index)) };
                         let before = total;
                         total = combine(before, *part);
                         *part = if INCLUSIVE { total } else { before };
@@ -208,6 +209,23 @@ impl Group<'_> {
         self.item() % wave::wave_size() as usize
     }
 
+    /// Leaves the combination of this wave's values in its last item.
+    #[inline(always)]
+    fn reduce_lanes<T: Copy>(&mut self, mut value: T, combine: &impl Fn(T, T) -> T) -> T {
+        if !self.size().is_multiple_of(wave::wave_size() as usize) {
+            return self.scan_lanes(value, self.size(), combine);
+        }
+        for step in 0..wave::wave_size().trailing_zeros() {
+            let other = wave::from_lane(value, self.lane() ^ 1 << step);
+            self.guarded(
+                #[inline(always)]
+                // SAFETY: every wave is full, so that lane exists.
+                || value = combine(unsafe { other.assume_init() }, value),
+            );
+        }
+        value
+    }
+
     /// Combines the values of this wave's lanes up to this one, in each of the first `count` items.
     #[inline(always)]
     fn scan_lanes<T: Copy>(
@@ -221,9 +239,9 @@ impl Group<'_> {
             let earlier =
                 wave::from_lane(value, lane.wrapping_sub(1 << step) % wave::wave_size() as usize);
             if counts && lane >= 1 << step {
-                // SAFETY: that lane exists, as it comes before this one.
                 self.guarded(
                     #[inline(always)]
+                    // SAFETY: that lane exists, as it comes before this one.
                     || value = combine(unsafe { earlier.assume_init() }, value),
                 );
             }

@@ -2,16 +2,19 @@
 
 mod atomics;
 mod collective;
+mod loops;
 mod private;
 mod shared;
 mod view;
 pub mod wave;
 mod waveless;
+mod window;
 
 pub use atomics::Atomics;
 pub use private::Private;
 pub use shared::Shared;
 pub use view::{At, Form, View};
+pub use window::Matrix;
 
 use crate::builtin::sealed::Sealed;
 use crate::{BuiltinParam, PerGroup, Unpacker, Witness, hook};
@@ -81,21 +84,20 @@ impl Group<'_> {
     #[track_caller]
     pub fn phase<V: View>(&mut self, view: V, work: impl Fn(At, V::Part) + Sync) {
         let extent = self.extent_of(&view);
-        // SAFETY: each position comes once.
         let visit = {
             #[inline(always)]
+            // SAFETY: each position comes once.
             |at| work(at, unsafe { view.part(at) })
         };
         if hook::is_gpu() {
             wave::barrier();
             self.own_positions::<V>(extent, visit);
-            wave::barrier();
-        } else {
-            for y in 0..extent[1] {
-                for x in 0..extent[0] {
-                    self.as_item(self.at::<V>(x, y), &visit);
-                }
-            }
+            return wave::barrier();
+        }
+        match const { V::FORM.plane } {
+            // A copy of the loops for tiles that no edge cuts, whose sizes are constants.
+            Some(whole) if view.is_whole() => self.every_position::<V>(whole, &visit),
+            _ => self.every_position::<V>(extent, &visit),
         }
     }
 
@@ -181,20 +183,32 @@ impl Group<'_> {
         }
     }
 
-    /// On the CPU, runs `work` so that a panic names the item that a GPU would have run it on.
+    /// On the CPU, visits the positions row by row.
     #[inline(always)]
-    fn as_item<R>(&self, at: At, work: impl FnOnce(At) -> R) -> R {
-        let id = || {
-            let (item, [x, y, z]) = (at.index % self.size(), self.origin);
-            let row = item / self.size[0];
-            [x + item % self.size[0], y + row % self.height, z + row / self.height]
+    fn every_position<V: View>(&self, [width, height]: [usize; 2], visit: &impl Fn(At)) {
+        for y in 0..height {
+            for x in 0..width {
+                let at = self.at::<V>(x, y);
+                self.as_item(
+                    at.index,
+                    #[inline(always)]
+                    || (*visit)(at),
+                );
+            }
+        }
+    }
+
+    /// On the CPU, runs a position's `work` so that a panic names the item that a GPU gives it to.
+    #[inline(always)]
+    fn as_item<R>(&self, index: usize, work: impl FnOnce() -> R) -> R {
+        // Copies, as a borrow would keep the sizes in memory, where they are no constants.
+        let (size, width, height, [x, y, z]) =
+            (self.size(), self.size[0], self.height, self.origin);
+        let id = move || {
+            let (column, row) = (index % size % width, index % size / width);
+            [x + column, y + row % height, z + row / height]
         };
         // SAFETY: the CPU's entry gives a cell that outlives the body.
-        Witness::watch(
-            unsafe { &*self.fault },
-            id,
-            #[inline(always)]
-            || work(at),
-        )
+        Witness::watch(unsafe { &*self.fault }, id, work)
     }
 }

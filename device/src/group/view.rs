@@ -80,6 +80,7 @@ impl Form {
 /// | `&[T]` | one for each element | `&T` |
 /// | `&mut` a `Shared` or a `PerGroup`, of a slice or an array | one for each element | `&mut T` |
 /// | `&mut` a `GroupTile` | its rows and columns | `&mut T` |
+/// | a [`Matrix::tile`](super::Matrix::tile) | its rows and columns | `T` |
 /// | `&` or `&mut` a `Private` | every work-item | `&T` or `&mut T` |
 /// | `atomics()` | any | [`Atomics`](super::Atomics) |
 /// | a tuple of views | those that all have, as with `zip` | a tuple |
@@ -105,6 +106,13 @@ pub unsafe trait View {
     #[inline(always)]
     fn extent(&self) -> [usize; 2] {
         [usize::MAX; 2]
+    }
+
+    /// Whether no edge cuts it. The extent of a plane is then the most that its form has.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        true
     }
 
     /// # Safety
@@ -172,6 +180,11 @@ macro_rules! tuples {
                     [width, height] = [width.min(extent[0]), height.min(extent[1])];
                 )+
                 [width, height]
+            }
+
+            #[inline(always)]
+            fn is_whole(&self) -> bool {
+                $(self.$index.is_whole())&+
             }
 
             #[inline(always)]

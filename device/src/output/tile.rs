@@ -198,6 +198,11 @@ unsafe impl<'v, T, const R: usize, const C: usize> View for &'v mut GroupTile<'_
     }
 
     #[inline(always)]
+    fn is_whole(&self) -> bool {
+        (self.rows == R) & (self.columns == C)
+    }
+
+    #[inline(always)]
     unsafe fn part(&self, at: At) -> &'v mut T {
         // SAFETY: the caller asks once, within the extent.
         unsafe { &mut *self.first.add(at.y() * self.stride + at.x()) }
@@ -219,6 +224,11 @@ unsafe impl<'v, T, const R: usize, const C: usize, const ROWS: usize, const COLU
     #[inline(always)]
     fn extent(&self) -> [usize; 2] {
         [self.0.columns.div_ceil(COLUMNS), self.0.rows.div_ceil(ROWS)]
+    }
+
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        (self.0.rows == R) & (self.0.columns == C)
     }
 
     #[inline(always)]

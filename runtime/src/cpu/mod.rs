@@ -60,6 +60,18 @@ fn aligned(layout: Layout) -> Layout {
     layout.align_to(MIN_ALIGN).unwrap_or(layout)
 }
 
+/// A tile of a matrix touches a small page for each row, which is more than the TLB holds.
+#[cfg(all(target_os = "linux", not(miri)))]
+fn ask_for_huge_pages(memory: NonNull<u8>, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = memory.align_offset(HUGE_PAGE);
+    if let Some(rest @ HUGE_PAGE..) = bytes.checked_sub(skipped) {
+        let (first, len) = (memory.as_ptr().wrapping_add(skipped), rest - rest % HUGE_PAGE);
+        // SAFETY: the pages are within the allocation. It is only advice, so it may fail.
+        unsafe { libc::madvise(first.cast(), len, libc::MADV_HUGEPAGE) };
+    }
+}
+
 impl Backend for Cpu {
     fn info(&self) -> &Info {
         &self.info
@@ -68,6 +80,8 @@ impl Backend for Cpu {
     fn allocate(&self, layout: Layout, _: Place) -> Result<NonNull<u8>> {
         // SAFETY: the size is above zero.
         let memory = NonNull::new(unsafe { alloc::alloc(aligned(layout)) });
+        #[cfg(all(target_os = "linux", not(miri)))]
+        let memory = memory.inspect(|&memory| ask_for_huge_pages(memory, layout.size()));
         memory.ok_or_else(|| {
             Error::Device(format!("the host has no memory for a buffer of {} bytes", layout.size()))
         })

@@ -1,0 +1,89 @@
+//! Tiles of a matrix that a kernel reads.
+
+use super::{At, Form, View};
+
+/// A slice, read as rows of equal length.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrix<'a, T> {
+    elements: &'a [T],
+    rows: usize,
+    columns: usize,
+}
+
+impl<'a, T: Copy + Sync> Matrix<'a, T> {
+    /// The first `rows` times `columns` of `elements`.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer, or if either number does not fit in 32 bits.
+    #[inline(always)]
+    #[track_caller]
+    pub fn new(elements: &'a [T], rows: usize, columns: usize) -> Self {
+        assert!(
+            (rows | columns) <= u32::MAX as usize
+                && (rows as u64).wrapping_mul(columns as u64) <= elements.len() as u64,
+            "a matrix is larger than its slice"
+        );
+        Self { elements, rows, columns }
+    }
+
+    /// A view of `ROWS` by `COLUMNS` values, from the element at `[row, column]`. A position past
+    /// the matrix's edge gets `padding`.
+    ///
+    /// On the CPU, a phase over tiles that are within their matrices tests no position.
+    #[inline(always)]
+    pub fn tile<const ROWS: usize, const COLUMNS: usize>(
+        self,
+        [row, column]: [usize; 2],
+        padding: T,
+    ) -> impl View<Part = T> {
+        Window::<T, ROWS, COLUMNS> {
+            first: self
+                .elements
+                .as_ptr()
+                .wrapping_add(row.wrapping_mul(self.columns).wrapping_add(column)),
+            stride: self.columns as u32,
+            rows: self.rows.saturating_sub(row) as u32,
+            columns: self.columns.saturating_sub(column) as u32,
+            padding,
+            borrow: core::marker::PhantomData,
+        }
+    }
+}
+
+/// The rows and columns of a matrix that are left from one element on.
+struct Window<'a, T, const ROWS: usize, const COLUMNS: usize> {
+    first: *const T,
+    stride: u32,
+    rows: u32,
+    columns: u32,
+    padding: T,
+    borrow: core::marker::PhantomData<&'a [T]>,
+}
+
+// SAFETY: its parts are copies of what is `Sync`.
+unsafe impl<T: Copy + Sync, const R: usize, const C: usize> View for Window<'_, T, R, C> {
+    type Part = T;
+    const FORM: Form = Form::plane([C, R]);
+
+    #[inline(always)]
+    fn extent(&self) -> [usize; 2] {
+        [C, R]
+    }
+
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        self.rows as usize >= R && self.columns as usize >= C
+    }
+
+    #[inline(always)]
+    unsafe fn part(&self, at: At) -> T {
+        let is_known = !crate::hook::is_gpu() && self.is_whole();
+        if is_known || (at.y < self.rows as usize) & (at.x < self.columns as usize) {
+            // SAFETY: the element is in the matrix, and so in its slice.
+            unsafe { *self.first.add(at.y * self.stride as usize + at.x) }
+        } else {
+            self.padding
+        }
+    }
+}
