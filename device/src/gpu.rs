@@ -135,10 +135,13 @@ unsafe fn zero(from: &Unpacker<'_>, block: *mut u8, bytes: usize) {
     #[repr(C, align(16))]
     struct Grain([u8; BLOCK_GRAIN]);
     let (size, local) = from.flat_position();
-    let mut index = local[1] * size[0] + local[0];
-    while index < bytes.div_ceil(BLOCK_GRAIN) {
-        // SAFETY: blocks are allocated in whole grains.
-        unsafe { block.cast::<Grain>().add(index).write(Grain([0; _])) };
-        index += size[0] * size[1];
+    let (item, items) = (local[1] * size[0] + local[0], size[0] * size[1]);
+    let grains = bytes.div_ceil(BLOCK_GRAIN);
+    for round in 0..grains.div_ceil(items) {
+        let index = round * items + item;
+        if index < grains {
+            // SAFETY: blocks are allocated in whole grains.
+            unsafe { block.cast::<Grain>().add(index).write(Grain([0; _])) };
+        }
     }
 }

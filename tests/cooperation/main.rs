@@ -5,6 +5,7 @@ mod collectives;
 mod faults;
 #[path = "../../benches/kernels/mod.rs"]
 mod kernels;
+mod loops;
 mod machine_code;
 mod outputs;
 mod phases;

@@ -55,6 +55,7 @@ impl Group<'_> {
         }
         let mut sums = [identity; LANES];
         for y in 0..extent[1] {
+            view.start_row(y);
             let mut add_from = {
                 #[inline(always)]
                 |first: usize, count: usize| {

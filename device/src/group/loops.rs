@@ -107,7 +107,7 @@ impl Group<'_> {
             } else {
                 STRIP.min(self.size() - first)
             };
-            let mut strip = Strip { group: self, first, len, words: MaybeUninit::uninit() };
+            let mut strip = Strip { group: self, first, len, words: &mut MaybeUninit::uninit() };
             for lane in 0..len {
                 // SAFETY: the workgroup has this item.
                 strip.set(lane, unsafe { *values.of(first + lane) });
@@ -127,7 +127,8 @@ struct Strip<'g, 'a, T> {
     group: &'g Group<'a>,
     first: usize,
     len: usize,
-    words: MaybeUninit<[T; STRIP]>,
+    /// Apart from the other fields, which then stay constants.
+    words: &'g mut MaybeUninit<[T; STRIP]>,
 }
 
 impl<T: Copy> Strip<'_, '_, T> {

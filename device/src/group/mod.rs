@@ -34,9 +34,7 @@ pub struct Group<'a> {
     local: [usize; 2],
     /// On a GPU, this item has not faulted.
     alive: bool,
-    /// On the CPU, the first item's global id, the items along y, and where a fault is noted.
-    origin: [usize; 3],
-    height: usize,
+    /// On the CPU, takes the index of a position that panics.
     fault: *const Cell<[usize; 3]>,
     launch: PhantomData<fn(&'a ()) -> &'a ()>,
 }
@@ -50,8 +48,7 @@ impl BuiltinParam for Group<'_> {
     #[inline(always)]
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Group<'a> {
         let (size, local) = from.flat_position();
-        let (origin, height, fault) = (from.item.global, from.workgroup_size(1), from.item.fault);
-        Group { size, local, alive: true, origin, height, fault, launch: PhantomData }
+        Group { size, local, alive: true, fault: from.item.fault, launch: PhantomData }
     }
 }
 
@@ -96,8 +93,8 @@ impl Group<'_> {
         }
         match const { V::FORM.plane } {
             // A copy of the loops for tiles that no edge cuts, whose sizes are constants.
-            Some(whole) if view.is_whole() => self.every_position::<V>(whole, &visit),
-            _ => self.every_position::<V>(extent, &visit),
+            Some(whole) if view.is_whole() => self.every_position(&view, whole, &visit),
+            _ => self.every_position(&view, extent, &visit),
         }
     }
 
@@ -147,28 +144,43 @@ impl Group<'_> {
     #[inline(always)]
     fn own_positions<V: View>(&mut self, [width, height]: [usize; 2], mut visit: impl FnMut(At)) {
         let form = const { V::FORM };
-        let (mut index, step, own) =
-            (self.item(), self.size(), self.at::<V>(self.local[0], self.local[1]));
-        let one_each =
-            !form.line && (form.private || form.plane.is_none_or(|plane| plane == self.size));
+        let (item, size, own) =
+            (self.item(), self.size, self.at::<V>(self.local[0], self.local[1]));
+        let items = self.size();
+        // The sides of planes and of workgroups fit in 32 bits, which take one register.
+        let is_within = {
+            #[inline(always)]
+            |at: At| ((at.x as u32) < width as u32) & ((at.y as u32) < height as u32)
+        };
         self.guarded(
             #[inline(always)]
-            || loop {
-                let at = match form.plane {
-                    _ if one_each => own,
-                    Some([columns, rows]) if index < columns * rows => {
-                        At { x: index % columns, y: index / columns, index }
+            || match form.plane {
+                None if form.line => {
+                    let mut index = item;
+                    while index < width {
+                        visit(At { x: index, y: 0, index });
+                        if form.private {
+                            break;
+                        }
+                        index += items;
                     }
-                    None if index < width => At { x: index, y: 0, index },
-                    _ => break,
-                };
-                if at.x < width && at.y < height {
-                    visit(at);
                 }
-                if one_each || form.private {
-                    break;
+                // A constant number of rounds, which unroll.
+                Some([columns, rows]) if !form.private => {
+                    for round in 0..(columns * rows).div_ceil(items) {
+                        let index = round * items + item;
+                        let at = if columns == size[0] {
+                            At { x: own.x, y: round * size[1] + own.y, index }
+                        } else {
+                            At { x: index % columns, y: index / columns, index }
+                        };
+                        if is_within(at) {
+                            visit(at);
+                        }
+                    }
                 }
-                index += step;
+                _ if is_within(own) => visit(own),
+                _ => {}
             },
         );
     }
@@ -185,8 +197,9 @@ impl Group<'_> {
 
     /// On the CPU, visits the positions row by row.
     #[inline(always)]
-    fn every_position<V: View>(&self, [width, height]: [usize; 2], visit: &impl Fn(At)) {
+    fn every_position<V: View>(&self, view: &V, [width, height]: [usize; 2], visit: &impl Fn(At)) {
         for y in 0..height {
+            view.start_row(y);
             for x in 0..width {
                 let at = self.at::<V>(x, y);
                 self.as_item(
@@ -201,14 +214,8 @@ impl Group<'_> {
     /// On the CPU, runs a position's `work` so that a panic names the item that a GPU gives it to.
     #[inline(always)]
     fn as_item<R>(&self, index: usize, work: impl FnOnce() -> R) -> R {
-        // Copies, as a borrow would keep the sizes in memory, where they are no constants.
-        let (size, width, height, [x, y, z]) =
-            (self.size(), self.size[0], self.height, self.origin);
-        let id = move || {
-            let (column, row) = (index % size % width, index % size / width);
-            [x + column, y + row % height, z + row / height]
-        };
+        // With any more to do, the witness is dropped out of line, and kept in memory for that.
         // SAFETY: the CPU's entry gives a cell that outlives the body.
-        Witness::watch(unsafe { &*self.fault }, id, work)
+        Witness::watch(unsafe { &*self.fault }, move || [index, 0, 0], work)
     }
 }

@@ -47,6 +47,7 @@ impl Form {
     pub(crate) const PRIVATE: Self = Self { private: true, ..Self::ANY };
 
     pub(crate) const fn plane(size: [usize; 2]) -> Self {
+        assert!(size[0] | size[1] <= i32::MAX as usize, "a tile's side does not fit in 31 bits");
         Self { plane: Some(size), ..Self::ANY }
     }
 
@@ -114,6 +115,11 @@ pub unsafe trait View {
     fn is_whole(&self) -> bool {
         true
     }
+
+    /// On the CPU, comes before the parts of each row of a plane.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn start_row(&self, _y: usize) {}
 
     /// # Safety
     ///
@@ -185,6 +191,11 @@ macro_rules! tuples {
             #[inline(always)]
             fn is_whole(&self) -> bool {
                 $(self.$index.is_whole())&+
+            }
+
+            #[inline(always)]
+            fn start_row(&self, y: usize) {
+                $(self.$index.start_row(y);)+
             }
 
             #[inline(always)]

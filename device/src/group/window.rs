@@ -1,6 +1,9 @@
 //! Tiles of a matrix that a kernel reads.
 
 use super::{At, Form, View};
+use crate::hook;
+use core::cell::Cell;
+use core::marker::PhantomData;
 
 /// A slice, read as rows of equal length.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +49,8 @@ impl<'a, T: Copy + Sync> Matrix<'a, T> {
             rows: self.rows.saturating_sub(row) as u32,
             columns: self.columns.saturating_sub(column) as u32,
             padding,
-            borrow: core::marker::PhantomData,
+            row: Cell::new([padding; COLUMNS]),
+            borrow: PhantomData,
         }
     }
 }
@@ -58,7 +62,9 @@ struct Window<'a, T, const ROWS: usize, const COLUMNS: usize> {
     rows: u32,
     columns: u32,
     padding: T,
-    borrow: core::marker::PhantomData<&'a [T]>,
+    /// On the CPU, a row is read before a phase writes any of it, so that both are vectorised.
+    row: Cell<[T; COLUMNS]>,
+    borrow: PhantomData<&'a [T]>,
 }
 
 // SAFETY: its parts are copies of what is `Sync`.
@@ -77,13 +83,32 @@ unsafe impl<T: Copy + Sync, const R: usize, const C: usize> View for Window<'_, 
     }
 
     #[inline(always)]
+    fn start_row(&self, y: usize) {
+        let first = self.first.wrapping_add(y.wrapping_mul(self.stride as usize));
+        // SAFETY: these elements are in the matrix, and so in its slice.
+        unsafe {
+            if y < R && self.is_whole() {
+                return self.row.set(*first.cast());
+            }
+            let mut row = [self.padding; C];
+            if y < self.rows as usize && self.columns > 0 {
+                first.copy_to_nonoverlapping(row.as_mut_ptr(), C.min(self.columns as usize));
+            }
+            self.row.set(row);
+        }
+    }
+
+    #[inline(always)]
     unsafe fn part(&self, at: At) -> T {
-        let is_known = !crate::hook::is_gpu() && self.is_whole();
-        if is_known || (at.y < self.rows as usize) & (at.x < self.columns as usize) {
-            // SAFETY: the element is in the matrix, and so in its slice.
-            unsafe { *self.first.add(at.y * self.stride as usize + at.x) }
-        } else {
-            self.padding
+        // SAFETY: the position is within the extent, and an element is read only from the matrix.
+        unsafe {
+            if !hook::is_gpu() {
+                *self.row.as_ptr().cast::<T>().add(at.x)
+            } else if ((at.y as u32) < self.rows) & ((at.x as u32) < self.columns) {
+                *self.first.add(at.y * self.stride as usize + at.x)
+            } else {
+                self.padding
+            }
         }
     }
 }

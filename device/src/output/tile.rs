@@ -45,6 +45,23 @@ impl<'a, T, const R: usize, const C: usize> Tile<'a, T, R, C> {
         }
     }
 
+    /// Starts to fetch it. The CPU foresees no more than a few rows at once.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn prefetch(&self) {
+        use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        const CACHE_LINE: usize = 64;
+        /// The CPU picks up a longer row by itself.
+        const MOST_LINES: usize = 4;
+        for row in 0..self.rows {
+            let first = self.first.wrapping_add(row * self.stride).cast::<i8>();
+            for line in 0..(C * size_of::<T>()).div_ceil(CACHE_LINE).min(MOST_LINES) {
+                // SAFETY: every x86-64 has SSE, and any address may be prefetched.
+                unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_add(line * CACHE_LINE)) }
+            }
+        }
+    }
+
     /// Its rows that are within the matrix.
     #[inline(always)]
     pub fn rows(&self) -> usize {
@@ -183,7 +200,12 @@ unsafe impl<T: Plain, const R: usize, const C: usize> KernelArg for GroupTile<'_
     #[inline(always)]
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Self::Device<'a> {
         // SAFETY: the leaves are the same.
-        GroupTile(unsafe { Tile::<T, R, C>::unpack(from) })
+        let tile = unsafe { Tile::<T, R, C>::unpack(from) };
+        #[cfg(target_arch = "x86_64")]
+        if !crate::hook::is_gpu() {
+            tile.prefetch();
+        }
+        GroupTile(tile)
     }
 }
 

@@ -91,10 +91,7 @@ unsafe fn each_workgroup<K: Kernel>(
         // SAFETY: each workgroup comes once.
         unsafe {
             if const { Planned::<K>::LAYOUT.frame.cooperative } {
-                (*first.item.fault).set(global);
-                if first.claim::<K>(workgroup) {
-                    K::run(&mut first);
-                }
+                in_phases::<K>(first, size);
             } else if const { K::BARRIERS } {
                 #[cfg(feature = "barriers")]
                 in_lockstep::<K>(&first, size);
@@ -108,6 +105,34 @@ unsafe fn each_workgroup<K: Kernel>(
             [_, y, z] if y + 1 < count[1] => [0, y + 1, z],
             [_, _, z] => [0, 0, z + 1],
         };
+    }
+}
+
+/// The local id of a workgroup's item, counted row by row.
+#[inline(always)]
+fn local_id(index: usize, [width, height, depth]: [usize; 3]) -> [usize; 3] {
+    [index % width, index / width % height, index / width / height % depth]
+}
+
+/// Runs a body with a `Group`, whose phases note the position that panics.
+#[inline(always)]
+unsafe fn in_phases<K: Kernel>(mut from: Unpacker<'_>, size: [usize; 3]) {
+    let (Item { global, workgroup, fault, .. }, position) = (from.item, &Cell::new([0; 3]));
+    from.item.fault = position;
+    let id = move || {
+        let local = local_id(position.get()[0], size);
+        [0, 1, 2].map(|axis| global[axis] + local[axis])
+    };
+    if from.claim::<K>(workgroup) {
+        // SAFETY: the workgroup comes once, and has a part of every output.
+        unsafe {
+            Witness::watch(
+                &*fault,
+                id,
+                #[inline(always)]
+                || K::run(&mut from),
+            )
+        }
     }
 }
 
@@ -154,10 +179,10 @@ unsafe fn each_item<K: Kernel>(first: &Unpacker<'_>, size: [usize; 3]) {
 }
 
 #[cfg(feature = "barriers")]
-unsafe fn in_lockstep<K: Kernel>(first: &Unpacker<'_>, [width, height, depth]: [usize; 3]) {
+unsafe fn in_lockstep<K: Kernel>(first: &Unpacker<'_>, size: [usize; 3]) {
     use crate::port::WAVE_SIZE;
     let item = |index: usize| {
-        let local = [index % width, index / width % height, index / width / height];
+        let local = local_id(index, size);
         let global = [0, 1, 2].map(|axis| first.item.global[axis] + local[axis]);
         Item { global, local, lane: index % WAVE_SIZE, wave_size: WAVE_SIZE, ..first.item }
     };
@@ -171,5 +196,5 @@ unsafe fn in_lockstep<K: Kernel>(first: &Unpacker<'_>, [width, height, depth]: [
     };
     // SAFETY: the cell outlives the launch.
     let blame = |index| unsafe { &*first.item.fault }.set(item(index).global);
-    super::lockstep::run(width * height * depth, &run, &blame);
+    super::lockstep::run(size.iter().product(), &run, &blame);
 }
