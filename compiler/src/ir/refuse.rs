@@ -115,10 +115,7 @@ impl Origins {
         names.reverse();
         // What comes before the user's function is generated.
         let start = names.iter().position(|name| name.ends_with("::body")).unwrap_or(0);
-        let shown = names[start..].iter().filter(|name| {
-            !name.is_empty()
-                && !["alloc_", "anon.", "vtable."].iter().any(|it| name.starts_with(it))
-        });
+        let shown = names[start..].iter().filter(|name| !name.is_empty() && !is_anonymous(name));
         shown
             .enumerate()
             .map(|(depth, name)| match depth {
@@ -127,6 +124,11 @@ impl Origins {
             })
             .collect()
     }
+}
+
+/// Whether rustc made up this name of a constant, mostly from the hash of what it holds.
+pub(super) fn is_anonymous(name: &str) -> bool {
+    ["alloc_", "anon.", "vtable."].iter().any(|start| name.starts_with(start))
 }
 
 pub(super) fn is_ours(name: &str) -> bool {

@@ -188,6 +188,11 @@ impl Value {
         }
     }
 
+    /// The value of a constant integer of up to 128 bits, which the C API gives only as text.
+    pub fn wide_integer(self) -> Option<i128> {
+        self.as_integer()?.spelling().rsplit(' ').next()?.parse().ok()
+    }
+
     /// The bytes of a constant byte array, also of one that is a struct's only field.
     pub fn bytes(self) -> Option<Vec<u8>> {
         let Some(data) = self.as_data() else {
@@ -321,6 +326,12 @@ impl Value {
     pub fn pointee_size(self, param: u32) -> Option<u64> {
         let place = Place(Place::FirstParam.0 + param);
         self.raw_attribute(place, attribute_kind("dereferenceable")).map(Attribute::value)
+    }
+
+    /// What a call promises of its first argument's alignment.
+    pub fn first_alignment(self) -> u32 {
+        let align = call!(LLVMGetCallSiteEnumAttribute(self => Value, Place::FirstParam => Place, attribute_kind("align") => u32) -> Option<Attribute>);
+        align.map_or(1, |align| align.value() as u32)
     }
 
     pub fn remove_param_attribute(self, param: u32, name: &str) {

@@ -4,6 +4,7 @@ use super::caller::{Fault, this_thread};
 use super::{Caller, Hardware, Queue, lock, next_number};
 use crate::Result;
 use crate::backend::Handle;
+use crate::error::Hot;
 use crate::record::KernelRecord;
 use std::cell::Cell;
 use std::ptr;
@@ -18,35 +19,37 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
-    /// Where nothing is asynchronous there is only this one.
-    pub(super) const IMMEDIATE: Self = Self { queue: 0, batch: 1, stream: Handle(ptr::null_mut()) };
+    /// It is for no queue, and has the batch of every queue that is not asynchronous.
+    const NONE: Self = Self { queue: 0, batch: 1, stream: Handle(ptr::null_mut()) };
 
     #[inline(always)]
-    pub fn get(queue: &Arc<Queue>) -> Result<Self> {
-        if !queue.hardware.asynchronous {
-            return Ok(Self::IMMEDIATE);
+    pub fn get(queue: &Arc<Queue>) -> Hot<Self> {
+        let cached = || TICKETS.with(|tickets| slot(tickets, queue.id).get());
+        if cached().queue != queue.id {
+            Self::issue(queue)?;
         }
-        match TICKETS.with(|tickets| slot(tickets, queue.id).get()) {
-            ticket if ticket.queue == queue.id => Ok(ticket),
-            _ => Self::issue(queue),
-        }
+        Ok(cached())
     }
 
     #[cold]
-    fn issue(queue: &Arc<Queue>) -> Result<Self> {
-        let (stream, batch) = (queue.handle()?, Caller::of(queue.hardware).batch_on(queue));
-        let ticket = Self { queue: queue.id, batch, stream };
+    fn issue(queue: &Arc<Queue>) -> Hot<()> {
+        let mut ticket = Self { queue: queue.id, ..Self::NONE };
+        if queue.hardware.asynchronous {
+            ticket.stream = queue.handle()?;
+            ticket.batch = Caller::of(queue.hardware).batch_on(queue);
+        }
         TICKETS.with(|tickets| slot(tickets, queue.id).set(ticket));
-        Ok(ticket)
+        Ok(())
     }
 }
 
 /// The addresses of a device and of a kernel's record, and the function that this thread has.
-type Function = Option<(usize, usize, Handle)>;
+type Function = (usize, usize, Handle);
+const NO_FUNCTION: Function = (0, 0, Handle(ptr::null_mut()));
 
 thread_local! {
-    static TICKETS: [Cell<Ticket>; 16] = const { [const { Cell::new(Ticket::IMMEDIATE) }; _] };
-    static FUNCTIONS: [Cell<Function>; 128] = const { [const { Cell::new(None) }; _] };
+    static TICKETS: [Cell<Ticket>; 16] = const { [const { Cell::new(Ticket::NONE) }; _] };
+    static FUNCTIONS: [Cell<Function>; 128] = const { [const { Cell::new(NO_FUNCTION) }; _] };
 }
 
 /// Fibonacci hashing.
@@ -56,27 +59,30 @@ fn slot<T, const N: usize>(cache: &[T; N], key: u64) -> &T {
 }
 
 pub(super) fn forget_all() {
-    TICKETS.with(|tickets| tickets.iter().for_each(|ticket| ticket.set(Ticket::IMMEDIATE)));
-    FUNCTIONS.with(|functions| functions.iter().for_each(|function| function.set(None)));
+    TICKETS.with(|tickets| tickets.iter().for_each(|ticket| ticket.set(Ticket::NONE)));
+    FUNCTIONS.with(|functions| functions.iter().for_each(|function| function.set(NO_FUNCTION)));
 }
 
 impl Hardware {
     /// The function by which this thread launches the kernel.
     #[inline(always)]
-    pub fn function(&'static self, kernel: &'static KernelRecord) -> Result<Handle> {
+    pub fn function(&'static self, kernel: &'static KernelRecord) -> Hot<Handle> {
         if !self.asynchronous {
             return Ok(Handle::default());
         }
         let (device, record) = (ptr::from_ref(self).addr(), ptr::from_ref(kernel).addr());
         let key = (device ^ record) as u64;
         match FUNCTIONS.with(|functions| slot(functions, key).get()) {
-            Some((on, of, function)) if (on, of) == (device, record) => Ok(function),
-            _ => {
-                let function = Caller::of(self).function(self, kernel)?;
-                FUNCTIONS.with(|all| slot(all, key).set(Some((device, record, function))));
-                Ok(function)
-            }
+            (on, of, function) if (on, of) == (device, record) => Ok(function),
+            _ => self.find_function(kernel).inspect(|&function| {
+                FUNCTIONS.with(|all| slot(all, key).set((device, record, function)));
+            }),
         }
+    }
+
+    #[cold]
+    fn find_function(&'static self, kernel: &'static KernelRecord) -> Hot<Handle> {
+        Ok(Caller::of(self).function(self, kernel)?)
     }
 
     /// Tells this thread of its own faults.
@@ -115,7 +121,7 @@ pub(crate) fn settle(queue: &Queue, hear: Hear) -> Result<()> {
     }
     let (me, started, mut outcome) = (this_thread(), next_number(), Ok(()));
     queue.wait()?;
-    TICKETS.with(|tickets| slot(tickets, queue.id).set(Ticket::IMMEDIATE));
+    TICKETS.with(|tickets| slot(tickets, queue.id).set(Ticket::NONE));
     let concerns = |fault: &Fault| {
         let is_here = || fault.suspects.iter().any(|batch| batch.queue == queue.id);
         (hear != Hear::Nothing && fault.launcher == me)
