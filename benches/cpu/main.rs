@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench cpu -- scan-large softmax` runs only what has one of those in its name.
 
+mod coroutines;
 #[path = "../kernels/mod.rs"]
 mod kernels;
 
@@ -28,6 +29,9 @@ fn main() -> Outcome {
                 large.extend(speed_up.filter(|_| size == Size::Large));
             }
         }
+    }
+    if is_wanted("coroutines") {
+        coroutines::report(&device)?;
     }
     let worst = large.iter().copied().reduce(f64::min);
     let geomean = worst.map(|_| geometric_mean(&large));

@@ -42,7 +42,9 @@ impl Case {
         let source = [include_str!("amdgcn.cl"), self.opencl].concat();
         let (width, height) = (format!("-DWIDTH={width}"), format!("-DHEIGHT={height}"));
         let target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O3", "-DWAVES"];
-        MachineCode::read(&clang(&source, &[&target[..], &[&width, &height]].concat())?)
+        // Otherwise a kernel has a second copy, for other kernels to call.
+        let alone = ["-fvisibility=hidden", "-mllvm", "-amdgpu-internalize-symbols"];
+        MachineCode::read(&clang(&source, &[&target[..], &alone, &[&width, &height]].concat())?)
     }
 
     /// Starts the instructions that each round of the kernel's innermost loop has a fixed number of.

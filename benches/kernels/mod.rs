@@ -7,7 +7,7 @@ pub mod opencl;
 mod problem;
 pub mod timing;
 
-pub use problem::{Outcome, Run, Workload};
+pub use problem::{Outcome, Problem, Run, Workload};
 
 use kernarg::Target;
 

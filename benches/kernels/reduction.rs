@@ -13,7 +13,10 @@ pub fn reduction(mut group: Group, id: WorkgroupId, x: &[f32], mut out: PerGroup
 }
 
 pub fn problem(size: Size) -> Problem<f32, f32> {
-    let n = size.pick(10_000, 1 << 24);
+    of_len(size.pick(10_000, 1 << 24))
+}
+
+pub fn of_len(n: usize) -> Problem<f32, f32> {
     let x = floats(n, 1);
     Problem {
         n,

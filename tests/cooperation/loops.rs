@@ -32,7 +32,13 @@ fn loops(mut group: Group, x: &[u32], faulty: u16, mut out: PerGroup<[(Hash, u16
 fn run_loops(size: [usize; 2], x: &[u32], faulty: u16) -> Result<Vec<(Hash, u16)>> {
     let (device, items) = (device(), size[0] * size[1]);
     let (x, mut out) = (device.upload(x)?, device.upload(&vec![((0, 0), 0); items])?);
-    loops::launch(&device, Grid::workgroups(1).workgroup(size), &x, faulty, out.chunks_mut(items)?)?;
+    loops::launch(
+        &device,
+        Grid::workgroups(1).workgroup(size),
+        &x,
+        faulty,
+        out.chunks_mut(items)?,
+    )?;
     out.to_vec()
 }
 
@@ -65,7 +71,8 @@ fn crop(
     mut sum: PerGroup<u32>,
 ) {
     let matrix = Matrix::new(x, rows, 6);
-    group.phase((&mut out.cells(), matrix.tile::<3, 4>(corner, 99)), |_, (out, value)| *out = value);
+    group
+        .phase((&mut out.cells(), matrix.tile::<3, 4>(corner, 99)), |_, (out, value)| *out = value);
     let total = group.sum(matrix.tile::<2, 3>(corner, 0), |_, value| value);
     group.set(&mut sum, total);
 }
@@ -86,8 +93,12 @@ fn a_tile_is_padded_past_the_edge() -> Result<()> {
         assert_eq!((out.to_vec()?, sum.to_vec()?), (vec![tile], vec![total]));
     }
     for rows in [6, usize::MAX / 6 + 1] {
-        let launch = crop::launch(&device, Grid::workgroups(1), &x, rows, [0, 0], &mut out, &mut sum);
-        assert_fails_with(launch.and_then(|()| sum.to_vec()), &["larger than its slice", "loops.rs"]);
+        let launch =
+            crop::launch(&device, Grid::workgroups(1), &x, rows, [0, 0], &mut out, &mut sum);
+        assert_fails_with(
+            launch.and_then(|()| sum.to_vec()),
+            &["larger than its slice", "loops.rs"],
+        );
     }
     Ok(())
 }

@@ -34,7 +34,7 @@ impl Touched {
         let is_idle = || {
             let callee = instruction.callee().and_then(Value::as_function);
             callee.is_some_and(|callee| callee.has_attribute("speculatable"))
-                || ["llvm.assume", "llvm.experimental.noalias"]
+                || ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias"]
                     .iter()
                     .any(|start| name.starts_with(start))
                 || calls_provided(

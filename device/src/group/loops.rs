@@ -77,14 +77,14 @@ impl Group<'_> {
             #[inline(always)]
             |strip| {
                 // Flags as wide as the usual fields share their vectors' lanes.
-                let (mut running, mut any) = ([u32::MAX; STRIP], u32::MAX);
-                while core::mem::take(&mut any) != 0 {
+                let mut running = [0; STRIP];
+                running[..strip.len].fill(u32::MAX);
+                while running.iter().fold(0, |any, flag| any | flag) != 0 {
                     strip.update(
                         #[inline(always)]
                         |lane, value| {
                             let later = if running[lane] == 0 { None } else { next(value) };
                             running[lane] = if later.is_some() { u32::MAX } else { 0 };
-                            any |= running[lane];
                             later.unwrap_or(value)
                         },
                     );
