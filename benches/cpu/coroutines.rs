@@ -1,7 +1,8 @@
 //! What it costs to call barriers by hand: one tree reduction on coroutines, and in phases.
 
+use crate::kernels::problem::Problem;
 use crate::kernels::timing::least_times;
-use crate::kernels::{Outcome, Problem, Workload, reduction};
+use crate::kernels::{Outcome, Workload, reduction};
 use kernarg::port::barrier;
 use kernarg::prelude::*;
 

@@ -4,10 +4,10 @@
 
 pub mod gfx942;
 pub mod opencl;
-mod problem;
+pub mod problem;
 pub mod timing;
 
-pub use problem::{Outcome, Problem, Run, Workload};
+pub use problem::{Outcome, Run, Workload};
 
 use kernarg::Target;
 
