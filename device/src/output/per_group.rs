@@ -1,7 +1,7 @@
 //! Memory that a workgroup owns.
 
 use super::each::{CHUNK_FIELDS, chunk, element};
-use super::{ChunksMut, Each, GroupTile};
+use super::{ChunksMut, Each, GroupTile, prefetch};
 use crate::group::{At, Form, View};
 use crate::{DeviceSlice, KernelArg, Packer, Plain, Unpacker};
 use core::marker::PhantomData;
@@ -183,6 +183,10 @@ unsafe impl<T: Plain> KernelArg for PerGroup<'_, [T]> {
     #[inline(always)]
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> PerGroup<'a, [T]> {
         // SAFETY: a workgroup runs only if it has a part.
-        unsafe { PerGroup::new(chunk(from)) }
+        unsafe {
+            let elements = chunk::<T>(from);
+            prefetch(elements.cast::<T>(), elements.len());
+            PerGroup::new(elements)
+        }
     }
 }

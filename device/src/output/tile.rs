@@ -1,7 +1,7 @@
 //! Outputs that are cut into rectangles.
 
 use super::matrix::STRIDE;
-use super::{BUFFER, MatrixMut, PARTS, field};
+use super::{BUFFER, MatrixMut, PARTS, field, prefetch};
 use crate::group::{At, Form, View};
 use crate::{KernelArg, Packer, Plain, Unpacker};
 use core::marker::PhantomData;
@@ -42,23 +42,6 @@ impl<'a, T, const R: usize, const C: usize> Tile<'a, T, R, C> {
             rows: rows.saturating_sub(y * R).min(R),
             columns: columns.saturating_sub(x * C).min(C),
             borrow: PhantomData,
-        }
-    }
-
-    /// Starts to fetch it. The CPU foresees no more than a few rows at once.
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    fn prefetch(&self) {
-        use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        const CACHE_LINE: usize = 64;
-        /// The CPU picks up a longer row by itself.
-        const MOST_LINES: usize = 4;
-        for row in 0..self.rows {
-            let first = self.first.wrapping_add(row * self.stride).cast::<i8>();
-            for line in 0..(C * size_of::<T>()).div_ceil(CACHE_LINE).min(MOST_LINES) {
-                // SAFETY: every x86-64 has SSE, and any address may be prefetched.
-                unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_add(line * CACHE_LINE)) }
-            }
         }
     }
 
@@ -201,9 +184,8 @@ unsafe impl<T: Plain, const R: usize, const C: usize> KernelArg for GroupTile<'_
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Self::Device<'a> {
         // SAFETY: the leaves are the same.
         let tile = unsafe { Tile::<T, R, C>::unpack(from) };
-        #[cfg(target_arch = "x86_64")]
-        if !crate::hook::is_gpu() {
-            tile.prefetch();
+        for row in 0..tile.rows {
+            prefetch(tile.first.wrapping_add(row * tile.stride), C);
         }
         GroupTile(tile)
     }
