@@ -47,6 +47,7 @@ impl Form {
     pub(crate) const PRIVATE: Self = Self { private: true, ..Self::ANY };
 
     pub(crate) const fn plane(size: [usize; 2]) -> Self {
+        assert!(size[0] | size[1] <= i32::MAX as usize, "a tile's side does not fit in 31 bits");
         Self { plane: Some(size), ..Self::ANY }
     }
 
@@ -80,6 +81,7 @@ impl Form {
 /// | `&[T]` | one for each element | `&T` |
 /// | `&mut` a `Shared` or a `PerGroup`, of a slice or an array | one for each element | `&mut T` |
 /// | `&mut` a `GroupTile` | its rows and columns | `&mut T` |
+/// | a [`Matrix::tile`](super::Matrix::tile) | its rows and columns | `T` |
 /// | `&` or `&mut` a `Private` | every work-item | `&T` or `&mut T` |
 /// | `atomics()` | any | [`Atomics`](super::Atomics) |
 /// | a tuple of views | those that all have, as with `zip` | a tuple |
@@ -106,6 +108,18 @@ pub unsafe trait View {
     fn extent(&self) -> [usize; 2] {
         [usize::MAX; 2]
     }
+
+    /// Whether no edge cuts it. The extent of a plane is then the most that its form has.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        true
+    }
+
+    /// On the CPU, comes before the parts of each row of a plane.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn start_row(&self, _y: usize) {}
 
     /// # Safety
     ///
@@ -172,6 +186,16 @@ macro_rules! tuples {
                     [width, height] = [width.min(extent[0]), height.min(extent[1])];
                 )+
                 [width, height]
+            }
+
+            #[inline(always)]
+            fn is_whole(&self) -> bool {
+                $(self.$index.is_whole())&+
+            }
+
+            #[inline(always)]
+            fn start_row(&self, y: usize) {
+                $(self.$index.start_row(y);)+
             }
 
             #[inline(always)]

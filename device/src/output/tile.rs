@@ -1,7 +1,7 @@
 //! Outputs that are cut into rectangles.
 
 use super::matrix::STRIDE;
-use super::{BUFFER, MatrixMut, PARTS, field};
+use super::{BUFFER, MatrixMut, PARTS, field, prefetch};
 use crate::group::{At, Form, View};
 use crate::{KernelArg, Packer, Plain, Unpacker};
 use core::marker::PhantomData;
@@ -183,7 +183,11 @@ unsafe impl<T: Plain, const R: usize, const C: usize> KernelArg for GroupTile<'_
     #[inline(always)]
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Self::Device<'a> {
         // SAFETY: the leaves are the same.
-        GroupTile(unsafe { Tile::<T, R, C>::unpack(from) })
+        let tile = unsafe { Tile::<T, R, C>::unpack(from) };
+        for row in 0..tile.rows {
+            prefetch(tile.first.wrapping_add(row * tile.stride), C);
+        }
+        GroupTile(tile)
     }
 }
 
@@ -195,6 +199,11 @@ unsafe impl<'v, T, const R: usize, const C: usize> View for &'v mut GroupTile<'_
     #[inline(always)]
     fn extent(&self) -> [usize; 2] {
         [self.columns, self.rows]
+    }
+
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        (self.rows == R) & (self.columns == C)
     }
 
     #[inline(always)]
@@ -219,6 +228,11 @@ unsafe impl<'v, T, const R: usize, const C: usize, const ROWS: usize, const COLU
     #[inline(always)]
     fn extent(&self) -> [usize; 2] {
         [self.0.columns.div_ceil(COLUMNS), self.0.rows.div_ceil(ROWS)]
+    }
+
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        (self.0.rows == R) & (self.0.columns == C)
     }
 
     #[inline(always)]
