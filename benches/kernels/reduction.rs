@@ -7,13 +7,16 @@ use rayon::prelude::*;
 
 #[kernel]
 pub fn reduction(mut group: Group, id: WorkgroupId, x: &[f32], mut out: PerGroup<f32>) {
-    let rest = &x[id.x() * 256..];
-    let sum = group.sum((0..256, rest), |_, (_, &value)| value);
+    let part = x.chunks(256).nth(id.x()).unwrap_or_default();
+    let sum = group.sum(part, |_, &value| value);
     group.set(&mut out, sum);
 }
 
 pub fn problem(size: Size) -> Problem<f32, f32> {
-    let n = size.pick(10_000, 1 << 24);
+    of_len(size.pick(10_000, 1 << 24))
+}
+
+pub fn of_len(n: usize) -> Problem<f32, f32> {
     let x = floats(n, 1);
     Problem {
         n,
