@@ -30,7 +30,8 @@ fn every_way_to_wait_returns_a_fault_once() -> Result<()> {
     let device = device();
     let (x, other) = (device.zeros(1)?, device.stream()?);
     let mut y = device.pinned(2)?;
-    let waits: [&dyn Fn(&kernarg::Pinned<u32>) -> Result<()>; 5] = [
+    type Wait<'a> = &'a dyn Fn(&kernarg::Pinned<u32>) -> Result<()>;
+    let waits: [Wait; 5] = [
         &|_| other.synchronize(),
         &|_| device.synchronize(),
         &|_| other.event()?.synchronize(),
