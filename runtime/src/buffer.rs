@@ -39,6 +39,11 @@ impl Allocation {
         unsafe { slice.owner.cast().as_ref() }
     }
 
+    /// Another library's buffer is taken to have any.
+    pub fn has_size(&self, bytes: usize) -> bool {
+        self.owned.is_none_or(|(_, layout)| layout.size() == bytes)
+    }
+
     #[inline]
     pub fn is_held(&self) -> bool {
         self.holds.load(Ordering::Acquire) > 0

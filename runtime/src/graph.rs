@@ -51,10 +51,13 @@ impl Graph {
                 && let Some(built) = self.build(hardware)?
             {
                 built.runs.enter(stream.queue(), ticket, Access::Write, || false)?;
-                return backend.submit(ticket.stream, Command::Replay { graph: built.graph });
+                backend.submit(ticket.stream, Command::Replay { graph: built.graph })?;
+            } else {
+                self.launches.iter().try_for_each(|launch| launch.launch(ticket.stream))?;
             }
-            self.launches.iter().try_for_each(|launch| launch.launch(ticket.stream))
+            admission.queued();
         }
+        Ok(())
     }
 
     /// This thread's graph, if the device has graphs. Every launch is of that device.

@@ -32,7 +32,12 @@ pub unsafe fn launch(
     }
     let (stream, function) = (admission.ticket.stream, hardware.function(kernel)?);
     // SAFETY: all of it has just been checked.
-    unsafe { hardware.backend.launch(stream, function, kernel, &segment, &geometry) }
+    unsafe {
+        hardware
+            .backend
+            .launch(stream, function, kernel, &segment, &geometry)
+            .map(|()| admission.queued())
+    }
 }
 
 #[cold]

@@ -121,7 +121,7 @@ impl<K: Launch> Prepared<K> {
         let mut admission = Admission::new(stream.queue())?;
         self.packed.admit(stream, &mut admission)?;
         // SAFETY: its buffers are admitted to that stream.
-        unsafe { self.packed.launch(admission.ticket.stream) }
+        unsafe { self.packed.launch(admission.ticket.stream).map(|()| admission.queued()) }
     }
 }
 

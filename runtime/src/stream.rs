@@ -144,15 +144,21 @@ impl Stream {
     unsafe fn submit(&self, uses: &[(RawSlice, Access)], command: Command) -> Result<()> {
         let mut admission = Admission::new(self.queue())?;
         // SAFETY: the ranges are borrowed.
-        if !uses.iter().all(|&(slice, access)| unsafe { admission.admit(slice, access) }) {
+        let is_here = uses.iter().all(|&(slice, access)| unsafe { admission.admit(slice, access) });
+        admission.verdict()?;
+        if !is_here {
             return Err(Error::Device(format!("the buffer is on another device than {self:?}")));
         }
-        admission.verdict()?;
         if uses.iter().any(|(slice, _)| slice.bytes() == 0) {
             return Ok(());
         }
         // SAFETY: admission has ordered the uses, and keeps the buffers until they have run.
-        unsafe { self.hardware().backend.submit(admission.ticket.stream, command) }
+        unsafe {
+            self.hardware()
+                .backend
+                .submit(admission.ticket.stream, command)
+                .map(|()| admission.queued())
+        }
     }
 
     /// Runs a copy between a range and memory that is only borrowed.

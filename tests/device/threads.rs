@@ -61,6 +61,11 @@ fn a_fault_reaches_every_thread_that_reads_the_results() -> Result<()> {
             add::launch(&own, Grid::cover(2), &y, &mut sum).and_then(|()| sum.to_vec())
         };
         refused(in_thread(use_as_input), &fault);
+        // Neither a partial write nor a refused one mends the results.
+        device.zero(&mut *y.slice_mut(..1)?)?;
+        refused(fill::launch(&device, Grid::cover(0), 1, &mut y), &["too small"]);
+        refused(in_thread(|| y.to_vec()), &fault);
+        refused(in_thread(|| device.copy(&y, &mut *Device::cpu().zeros(2)?)), &fault);
         fill::launch(&device, Grid::cover(2), 1, &mut y)?;
         assert_eq!(in_thread(|| y.to_vec())?, [1; 2]);
     }

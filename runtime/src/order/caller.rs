@@ -41,6 +41,12 @@ pub(super) struct Fault {
     pub heard: Vec<u64>,
 }
 
+impl Fault {
+    pub fn may_spoil(&self, batch: u64) -> bool {
+        self.suspects.iter().any(|suspect| suspect.id == batch)
+    }
+}
+
 /// Gives up a thread's callers when it ends. It calls no driver, which may be gone by then.
 struct Employer(RefCell<Vec<&'static Caller>>);
 
@@ -163,6 +169,10 @@ impl Caller {
 impl State {
     pub fn is_open(&self, batch: u64) -> bool {
         self.open.iter().any(|(open, _)| open.id == batch)
+    }
+
+    pub fn may_be_spoiled(&self, batch: u64) -> bool {
+        self.faults.iter().any(|fault| fault.may_spoil(batch))
     }
 
     pub fn can_fault(&self) -> bool {

@@ -7,6 +7,7 @@ use crate::error::Hot;
 use crate::{Error, Result};
 use kernarg_device::{Access, RawSlice};
 use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -41,10 +42,25 @@ impl Use {
         if !self.caller.state().can_fault() {
             return Ok(());
         }
+        self.wait()?;
+        self.caller.collect().tell(|fault| fault.may_spoil(self.batch))
+    }
+
+    /// Closes the batch too if its thread has ended, which lets another have that thread's kernels.
+    fn wait(&self) -> Result<()> {
         if self.is_open() {
+            let has_ended = self.caller.state().ended.is_some();
             self.queue.wait()?;
+            if has_ended {
+                self.caller.collect().open.retain(|(open, _)| open.id != self.batch);
+            }
         }
-        self.caller.collect().tell(|fault| fault.suspects.iter().any(|of| of.id == self.batch))
+        Ok(())
+    }
+
+    /// Whether it is another batch's write, which a known fault may have spoiled.
+    fn is_spoiled_before(&self, ticket: Ticket) -> bool {
+        self.wrote && self.batch != ticket.batch && self.caller.state().may_be_spoiled(self.batch)
     }
 }
 
@@ -72,14 +88,15 @@ impl Uses {
         self.pass.store(0, Relaxed);
     }
 
-    /// Orders the ticket's batch after the uses that conflict with it, and lists it.
+    /// Orders the ticket's batch after the uses that conflict with it, and lists it. Returns whether
+    /// it writes over results that may be spoiled.
     pub fn enter(
         &self,
         queue: &Arc<Queue>,
         ticket: Ticket,
         access: Access,
         is_held: impl Fn() -> bool,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (mut list, wrote) = (lock(&self.list), access == Access::Write);
         let is_listed = list.iter().any(|used| used.batch == ticket.batch);
         if queue.hardware.asynchronous && (wrote || !is_listed) {
@@ -95,7 +112,7 @@ impl Uses {
             // Whoever captures a stream decides when the graph runs, and so orders it.
             // SAFETY: the ticket's holder keeps its stream.
             if list.iter().any(needs_driver) && unsafe { backend.is_capturing(ticket.stream)? } {
-                return Ok(());
+                return Ok(false);
             }
             for used in list.iter().filter(|used| used.conflicts(access)) {
                 if is_foreign(used) {
@@ -106,14 +123,21 @@ impl Uses {
                     unsafe { used.queue.lead(ticket.stream)? };
                 }
             }
-            // A finished write stays listed, so that other threads hear of its faults.
-            list.retain(|used| !wrote && (used.wrote || !is_done(used)));
+            // A finished write stays listed, so that other threads hear of its faults. A new one
+            // may be partial, or be refused.
+            list.retain(|used| {
+                if wrote { used.is_spoiled_before(ticket) } else { used.wrote || !is_done(used) }
+            });
             let caller = Caller::of(queue.hardware);
             list.push(Use { batch: ticket.batch, queue: queue.clone(), caller, thread: me, wrote });
+            if wrote && list.len() > 1 {
+                self.pass.store(0, Relaxed);
+                return Ok(true);
+            }
         }
         let limits = if wrote { 0 } else { READ_ONLY } | if is_held() { NEEDS_TURN } else { 0 };
         self.pass.store(pass(ticket) | limits, Relaxed);
-        Ok(())
+        Ok(false)
     }
 
     /// Waits until the host can have this access, and returns any fault in what it would see.
@@ -131,7 +155,7 @@ impl Uses {
 
     /// Waits for every use. Faults are kept for those who read other results.
     pub fn wait(&self) -> Result<()> {
-        lock(&self.list).iter().filter(|used| used.is_open()).try_for_each(|used| used.queue.wait())
+        lock(&self.list).iter().try_for_each(Use::wait)
     }
 }
 
@@ -139,16 +163,24 @@ impl Uses {
 pub(crate) struct Admission<'a> {
     queue: &'a Arc<Queue>,
     pub ticket: Ticket,
-    /// These are dropped by hand, so that a launch which has neither makes no call.
+    /// These are dropped by hand, so that a launch which has none makes no call.
     turn: ManuallyDrop<Option<MutexGuard<'static, ()>>>,
     failure: ManuallyDrop<Option<Box<Error>>>,
+    /// The buffers with spoiled results of which the command writes all.
+    renewed: ManuallyDrop<Vec<NonNull<Uses>>>,
 }
 
 impl<'a> Admission<'a> {
     #[inline(always)]
     pub fn new(queue: &'a Arc<Queue>) -> Hot<Self> {
         let (turn, failure) = (ManuallyDrop::new(None), ManuallyDrop::new(None));
-        Ok(Self { queue, ticket: Ticket::get(queue)?, turn, failure })
+        Ok(Self {
+            queue,
+            ticket: Ticket::get(queue)?,
+            turn,
+            failure,
+            renewed: ManuallyDrop::new(Vec::new()),
+        })
     }
 
     /// Says whether the buffer is on the stream's device.
@@ -161,7 +193,7 @@ impl<'a> Admission<'a> {
         // SAFETY: the caller vouches for the buffer.
         let allocation = unsafe { Allocation::of(slice) };
         (!slice.split && allocation.uses.has_pass(pass(self.ticket), access))
-            || self.examine(allocation, slice.split, access)
+            || self.examine(allocation, slice.split, slice.bytes(), access)
     }
 
     /// Admits a buffer that is known to be on the stream's device.
@@ -169,12 +201,18 @@ impl<'a> Admission<'a> {
     pub fn admit_held(&mut self, hold: &Hold) {
         self.take_turn();
         if !hold.allocation().uses.has_pass(pass(self.ticket) | NEEDS_TURN, hold.access) {
-            self.examine(hold.allocation(), hold.slice.split, hold.access);
+            self.examine(hold.allocation(), hold.slice.split, hold.slice.bytes(), hold.access);
         }
     }
 
     #[inline(never)]
-    fn examine(&mut self, allocation: &Allocation, split: bool, access: Access) -> bool {
+    fn examine(
+        &mut self,
+        allocation: &Allocation,
+        split: bool,
+        bytes: usize,
+        access: Access,
+    ) -> bool {
         let (hardware, uses) = (self.queue.hardware, &allocation.uses);
         if allocation.home.hardware() != hardware {
             return false;
@@ -186,6 +224,9 @@ impl<'a> Admission<'a> {
         let pass = pass(self.ticket) | if is_held { NEEDS_TURN } else { 0 };
         if !uses.has_pass(pass, access) && self.failure.is_none() {
             let entered = uses.enter(self.queue, self.ticket, access, || allocation.is_held());
+            if matches!(entered, Ok(true)) && !split && allocation.has_size(bytes) {
+                self.renewed.push(uses.into());
+            }
             *self.failure = entered.err().map(Box::new);
         }
         true
@@ -201,6 +242,21 @@ impl<'a> Admission<'a> {
     pub fn verdict(&mut self) -> Hot<()> {
         self.failure.take().map_or(Ok(()), Err)
     }
+
+    /// Forgets the faults in the buffers that the command overwrites.
+    ///
+    /// # Safety
+    ///
+    /// The command is queued, and its buffers are still alive.
+    #[inline(always)]
+    pub unsafe fn queued(&self) {
+        #[inline(never)]
+        fn forget(uses: &Uses, ticket: Ticket) {
+            lock(&uses.list).retain(|used| !used.is_spoiled_before(ticket));
+        }
+        // SAFETY: the caller vouches for the buffers.
+        self.renewed.iter().for_each(|uses| forget(unsafe { uses.as_ref() }, self.ticket));
+    }
 }
 
 impl Drop for Admission<'_> {
@@ -208,9 +264,9 @@ impl Drop for Admission<'_> {
     fn drop(&mut self) {
         #[inline(never)]
         fn release(admission: &mut Admission<'_>) {
-            (*admission.turn, *admission.failure) = (None, None);
+            (*admission.turn, *admission.failure, *admission.renewed) = (None, None, Vec::new());
         }
-        if self.turn.is_some() || self.failure.is_some() {
+        if self.turn.is_some() || self.failure.is_some() || !self.renewed.is_empty() {
             release(self);
         }
     }

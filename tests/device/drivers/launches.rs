@@ -89,6 +89,24 @@ fn an_event_is_polled_without_a_wait() {
 }
 
 #[test]
+fn short_lived_threads_on_a_lasting_stream_leak_nothing() {
+    on_stand_in(|_| {
+        let device = device();
+        let (stream, x, mut y) = (device.stream()?, device.upload(&[1])?, device.zeros(1)?);
+        let mut live_after = |rounds| {
+            for _ in 0..rounds {
+                let launch = || add::launch(&stream, Grid::cover(1), &x, &mut y);
+                std::thread::scope(|scope| scope.spawn(launch).join()).unwrap()?;
+                y.to_vec()?;
+            }
+            kernarg::Result::Ok(driver().live())
+        };
+        assert_eq!(live_after(3)?, live_after(20)?);
+        Ok(())
+    });
+}
+
+#[test]
 fn rounds_of_everything_leak_nothing() {
     on_stand_in(|_| {
         let (device, grid) = (device(), Grid::cover(1));
