@@ -60,6 +60,7 @@ fn a_ported_reduction_adds_up() -> Result<()> {
 #[kernel(workgroup = 128, barriers)]
 pub unsafe fn meet_between_tests(
     id: LocalId,
+    lanes: WaveSize,
     block: Shared<[usize; 128]>,
     limit: usize,
     mut out: Each<usize>,
@@ -70,7 +71,7 @@ pub unsafe fn meet_between_tests(
         (*block)[id] = id;
         let is_early = id < 5 && id < limit;
         barrier();
-        let seventh = shuffle(id, 7);
+        let seventh = shuffle(id, 7 % lanes.get());
         if is_early {
             *out = seventh + (*block)[127];
         }
@@ -83,7 +84,12 @@ fn a_meeting_between_two_tests_of_one_condition_stays_one() -> Result<()> {
     let mut out = device.zeros(128)?;
     // SAFETY: the output fills the workgroup.
     unsafe { meet_between_tests::launch(&device, Grid::cover(128), 3, &mut out)? };
-    assert_eq!(out.to_vec()?[..5], [134, 134, 134, 0, 0]);
+    // On the portable SPIR-V target, each item is a wave.
+    let is_alone = device.info().targets.first() == Some(&Target::Spirv);
+    assert_eq!(
+        out.to_vec()?[..5],
+        if is_alone { [127, 128, 129, 0, 0] } else { [134, 134, 134, 0, 0] }
+    );
     if let Some(ptx) = meet_between_tests::code_object(Target::Sm75).map(String::from_utf8_lossy) {
         // One more barrier follows the zeroing, and a `usize` is two words.
         assert_eq!(
