@@ -32,7 +32,8 @@ fn main() -> Result<()> {
     eprintln!("Loading the weights on {device}");
     let mut model = Model::load(&device, &checkpoint)?;
 
-    let (mut out, mut decoder) = (std::io::stdout(), checkpoint.tokenizer.decode_stream(false));
+    let mut decoder = checkpoint.tokenizer.decode_stream(Vec::new(), Default::default());
+    let mut out = std::io::stdout();
     write!(out, "{prompt}")?;
     let (start, mut made) = (Instant::now(), 0);
     while made < count {
@@ -41,7 +42,7 @@ fn main() -> Result<()> {
         if token == checkpoint.config.end_of_text {
             break;
         }
-        write!(out, "{}", decoder.step(token).map_err(|it| anyhow!(it))?.unwrap_or_default())?;
+        write!(out, "{}", decoder.step(&[token]).map_err(|it| anyhow!(it))?.unwrap_or_default())?;
         (unread, made) = (vec![token], made + 1);
     }
     writeln!(out)?;
