@@ -20,7 +20,8 @@ macro_rules! variants {
 }
 
 variants! {
-    LEAVES: Leaf = Number NonZero Bool Tag Pointer Buffer Length EachLength Bytes;
+    LEAVES: Leaf = Number NonZero Bool Tag Pointer Buffer Length EachLength Bytes Image OutputImage
+        Sampler;
     BUILTINS: Builtin = GlobalId LocalId WorkgroupId ClusterId WorkgroupSize WorkgroupCount GridSize
         LaneId WaveSize DispatchId DispatchPtr QueuePtr ScratchSize Group Shared SharedSlice;
     HINTS: Hint = None Preload Lazy;
@@ -127,7 +128,8 @@ impl Writer<'_> {
         self.number(shape.size);
         self.number(shape.align);
         self.bytes(&shape.fingerprint.to_le_bytes());
-        self.bytes(&[shape.claims.0]);
+        self.bytes(&[shape.claims.0, shape.flat as u8]);
+        self.text(shape.element);
         match shape.kind {
             Kind::Leaf(leaf) => self.tagged(tag::LEAF, leaf as usize),
             Kind::Struct { fields, .. } => self.fields(tag::STRUCT, fields),

@@ -24,6 +24,8 @@ extern crate self as kernarg;
 
 mod backend;
 mod buffer;
+#[cfg(feature = "bundle")]
+pub mod bundle;
 mod code;
 mod cpu;
 mod device;
@@ -37,6 +39,8 @@ mod gpu;
 mod graph;
 mod grid;
 mod launch;
+#[cfg(feature = "opencl")]
+mod opencl;
 mod order;
 #[cfg(feature = "barriers")]
 pub mod port;
@@ -45,6 +49,7 @@ mod print;
 mod record;
 mod stream;
 mod tensor;
+mod texture;
 
 pub use buffer::{Buffer, Pinned};
 pub use device::{Device, Info};
@@ -60,10 +65,11 @@ pub use prepared::Prepared;
 pub use print::dropped_lines;
 pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
+pub use texture::Texture;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor};
+    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor, Texture};
     pub use kernarg_device::prelude::*;
     pub use kernarg_macros::{KernelArg, kernel};
 }
@@ -96,6 +102,15 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/arguments.md")]
 struct ArgumentsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/assembly.md")]
+struct AssemblyPage;
+
+#[cfg(all(doctest, feature = "bundle"))]
+#[doc = include_str!("../../docs/foreign.md")]
+#[doc = include_str!("../../docs/bundles.md")]
+struct FilePages;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/kernels.md")]

@@ -144,7 +144,11 @@ fn byte_spans(kernel: &Kernel) -> Vec<Span<'_>> {
     for (index, argument) in kernel.arguments.iter().enumerate().filter(|(_, it)| it.size > 0) {
         let (bytes, label) = (argument.offset..argument.end(), label(index, argument));
         if let Some(shared) = spans.last_mut().filter(|last| last.bytes == bytes) {
-            shared.label.to_mut().extend(["|", &label]);
+            // A launch value in parentheses says less than the parameter that has its bytes.
+            match shared.label.starts_with('(') {
+                true => shared.label = label,
+                false => shared.label.to_mut().extend(["|", &label]),
+            }
             continue;
         }
         if end < bytes.start {
@@ -197,7 +201,7 @@ mod tests {
             bit: Some(bit),
             ..Argument::default()
         };
-        let arguments = vec![flag("t.on[0]", 0), flag("causal", 1)];
+        let arguments = vec![flag("t.on[0]", 0), flag("causal", 1)].into();
         let kernel = Kernel { kernarg_size: 4, arguments, ..Kernel::default() };
         let spans = Picture::new(&kernel, &[]).spans;
         let spans: Vec<_> = spans.iter().map(|span| (&*span.label, span.bytes.clone())).collect();

@@ -4,8 +4,8 @@ use super::module::ContextRef;
 use super::{Block, Bool, Context, Opcode, Type, TypeKind, Value};
 use std::ffi::c_char;
 
-type Name = *const c_char;
-const UNNAMED: Name = c"".as_ptr();
+pub(super) type Name = *const c_char;
+pub(super) const UNNAMED: Name = c"".as_ptr();
 
 handle!(BuilderRef {
     fn dispose() = LLVMDisposeBuilder;
@@ -31,7 +31,7 @@ handle!(BuilderRef {
     fn ret_with(value: Value) -> Value = LLVMBuildRet;
 });
 
-pub(crate) struct Builder(BuilderRef, ContextRef);
+pub(crate) struct Builder(pub(super) BuilderRef, pub(super) ContextRef);
 
 impl Builder {
     fn new(context: &Context) -> Self {

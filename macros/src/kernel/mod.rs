@@ -5,6 +5,7 @@ mod closures;
 mod expand;
 mod fallback;
 mod foreign;
+mod grouping;
 mod launch;
 mod mentions;
 mod model;
@@ -43,7 +44,8 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let kernel = model::Kernel::new(options, function, has_body, &mut errors);
     validate::kernel(&kernel, &mut errors);
-    let targets = embed::targets(&mut errors);
+    let mut targets = embed::targets(&mut errors);
+    targets.retain(|target| target.has_images() || !kernel.options.images);
     if errors.is_empty() {
         expand::kernel(&kernel, &source, &targets)
     } else {
