@@ -31,7 +31,8 @@ fn module(kernels: usize) -> String {
 
 fn call(program: &Path, words: &str, folder: &Path) -> Outcome {
     let mut command = Command::new(program);
-    let status = command.args(words.split(' ')).current_dir(folder).stdout(Stdio::null()).status()?;
+    let status =
+        command.args(words.split(' ')).current_dir(folder).stdout(Stdio::null()).status()?;
     if status.success() { Ok(()) } else { Err(format!("{command:?}: {status}").into()) }
 }
 

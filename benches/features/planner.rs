@@ -21,7 +21,11 @@ pub fn time(_: &Device, table: &mut Table) -> Outcome {
         table.time(&format!("plan {count} parameters"), &mut run, None)?;
         let arena = Arena::new();
         let planned = Plan::new(plan(&arena, &names), Target::Gfx942);
-        table.time(&format!("show that plan of {count}"), &mut || keep(planned.to_string()), None)?;
+        table.time(
+            &format!("show that plan of {count}"),
+            &mut || keep(planned.to_string()),
+            None,
+        )?;
     }
     Ok(())
 }

@@ -62,7 +62,8 @@ fn least_time(job: &str, size: usize, lines: usize) -> Outcome<f64> {
     (0..ROUNDS).try_fold(f64::INFINITY, |least, _| {
         let (mut file, mut printed) = (tempfile::tempfile()?, String::new());
         let mut command = Command::new(std::env::current_exe()?);
-        let output = command.env(JOB, format!("{job} {size}")).stdout(file.try_clone()?).output()?;
+        let output =
+            command.env(JOB, format!("{job} {size}")).stdout(file.try_clone()?).output()?;
         let said = String::from_utf8(output.stderr)?;
         assert!(output.status.success(), "{job}: {said}");
         file.rewind()?;

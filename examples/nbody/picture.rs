@@ -46,7 +46,8 @@ fn develop(id: GlobalId, light: &[u32], exposure: f32, mut pixel: Each<[u8; 3]>)
 /// Returns a PNG file's bytes.
 pub fn draw(stream: &Stream, bodies: &Buffer<Body>, width: usize) -> Outcome<Vec<u8>> {
     let height = (width * 5).div_ceil(8);
-    let (mut light, mut pixels) = (stream.zeros(2 * width * height)?, stream.zeros(width * height)?);
+    let (mut light, mut pixels) =
+        (stream.zeros(2 * width * height)?, stream.zeros(width * height)?);
     shine::launch(stream, Grid::cover(bodies.len()), bodies, [width, height], &mut light)?;
     let exposure = (0.005 * pixels.len() as f32 / bodies.len() as f32).min(2.0);
     develop::launch(stream, Grid::cover(pixels.len()), &light, exposure, &mut pixels)?;

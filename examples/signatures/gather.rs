@@ -53,7 +53,8 @@ pub fn check(device: &Device, tokens: usize) -> Result<()> {
     random.shuffle(&mut table);
     // Here a page holds one head after another.
     let pages = [(); 2].map(|()| -> Vec<[[[i8; HEAD]; SLOTS]; HEADS]> {
-        let mut page = || [(); HEADS].map(|()| [(); SLOTS].map(|()| [(); HEAD].map(|()| random.i8(..))));
+        let mut page =
+            || [(); HEADS].map(|()| [(); SLOTS].map(|()| [(); HEAD].map(|()| random.i8(..))));
         table.iter().map(|_| page()).collect()
     });
 

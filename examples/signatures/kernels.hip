@@ -42,12 +42,12 @@ KERNEL paged_gather(const signed char* keys, const signed char* values, u32 page
     value[u64(token) * value_stride + column] = values[at] * value_scale;
 }
 
-KERNEL strided_copy(const float* from, u32 size1, u32 size2, u32 size3, u32 from0, u32 from1,
-                    u32 from2, u32 from3, float* to, u32 to0, u32 to1, u32 to2, u32 to3,
+KERNEL strided_copy(const float* from, u32 size_b, u32 size_c, u32 size_d, u32 from_a, u32 from_b,
+                    u32 from_c, u32 from_d, float* to, u32 to_a, u32 to_b, u32 to_c, u32 to_d,
                     u64 to_offset, float scale) {
-    u64 a = GROUP(z) / size1, b = GROUP(z) % size1;
+    u64 a = GROUP(z) / size_b, b = GROUP(z) % size_b;
     u64 c = GROUP(y) * 8 + ITEM(y), d = GROUP(x) * 32 + ITEM(x);
-    if (c >= size2 || d >= size3) return;
-    to[to_offset + a * to0 + b * to1 + c * to2 + d * to3] =
-        from[a * from0 + b * from1 + c * from2 + d * from3] * scale;
+    if (c >= size_c || d >= size_d) return;
+    to[to_offset + a * to_a + b * to_b + c * to_c + d * to_d] =
+        from[a * from_a + b * from_b + c * from_c + d * from_d] * scale;
 }

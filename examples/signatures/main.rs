@@ -31,16 +31,16 @@ fn main() -> Outcome {
     if clang.is_none() {
         println!("Install clang to see its plans too");
     }
-    println!("On {TARGET}, an argument with * arrives in a register");
-    for (name, ours) in [
-        ("rotary", rotary::rotary::code_object(TARGET)),
-        ("paged_gather", gather::paged_gather::code_object(TARGET)),
-        ("strided_copy", copy::strided_copy::code_object(TARGET)),
+    for (plan, ours) in [
+        (rotary::rotary::plan(TARGET), rotary::rotary::code_object(TARGET)),
+        (gather::paged_gather::plan(TARGET), gather::paged_gather::code_object(TARGET)),
+        (copy::strided_copy::plan(TARGET), copy::strided_copy::code_object(TARGET)),
     ] {
+        let name = plan.layout.signature.name;
         let ours = ours.ok_or_else(|| format!("add {TARGET} to KERNARG_TARGETS to see plans"))?;
-        let mut columns = vec![plans::describe("kernarg", ours, name)?];
-        columns.extend(clang.as_deref().map(|it| plans::describe("clang", it, name)).transpose()?);
-        println!("\n{name}");
+        let mut columns = vec![plans::of_kernarg(ours, plan)?];
+        columns.extend(clang.as_deref().map(|file| plans::of_clang(file, name)).transpose()?);
+        println!("\n{name} on {TARGET}");
         plans::print_side_by_side(&columns);
     }
     Ok(())

@@ -1,7 +1,9 @@
-//! Shows where two compilers put a kernel's arguments, as their code objects say.
+//! Shows where two compilers put a kernel's arguments.
 
 use crate::support::Outcome;
-use kernarg_binary::Object;
+use kernarg::Plan;
+use kernarg_binary::code::Sgprs;
+use kernarg_binary::{Kernel, Object};
 use std::io::ErrorKind;
 use std::process::Command;
 
@@ -23,25 +25,53 @@ pub fn compile_with_clang() -> Outcome<Option<Vec<u8>>> {
         match status {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Ok(status) if !status.success() => return Err(format!("{name}: {status}").into()),
-            status => return Ok(Some(status.and(std::fs::read(folder.path().join("kernels.co")))?)),
+            status => {
+                return Ok(Some(status.and(std::fs::read(folder.path().join("kernels.co")))?));
+            }
         }
     }
     Ok(None)
 }
 
-/// A summary, and a line for each argument.
-pub fn describe(compiler: &str, file: &[u8], name: &str) -> Outcome<Vec<String>> {
-    let object: Object = kernarg_binary::read(file)?.remove(0);
-    let kernel = object.kernel(name)?;
+/// What the arguments cost, by the machine code and not by the plan.
+fn summary(compiler: &str, object: &Object, kernel: &Kernel) -> Outcome<String> {
     let loads = object.code(kernel).ok_or("the machine code cannot be read")?.loads();
     let loads = loads.iter().filter(|load| !load.fallback).count();
     let (size, preloaded) = (kernel.kernarg_size, kernel.preload.map_or(0, |it| it.size));
-    let summary = format!("{compiler}: {size} bytes, {preloaded} preloaded, {loads} loads");
-    let arguments = kernel.explicit_arguments().map(|argument| {
-        let mark = if argument.end() <= preloaded { "*" } else { " " };
-        format!("{:4} {mark} {}", argument.offset, argument.name.as_deref().unwrap_or("?"))
+    Ok(format!("{compiler}: bytes {size}, preloaded {preloaded}, loads {loads}"))
+}
+
+pub fn of_kernarg(file: &[u8], plan: Plan) -> Outcome<Vec<String>> {
+    let object = kernarg_binary::read(file)?.remove(0);
+    let summary = summary("kernarg", &object, object.kernel(plan.layout.signature.name)?)?;
+    let mut slots: Vec<_> = plan.layout.slots.iter().enumerate().collect();
+    slots.retain(|(_, slot)| slot.is_packed());
+    slots.sort_by_key(|(_, slot)| slot.offset);
+    let rows = slots.into_iter().map(|(leaf, slot)| {
+        row(slot.offset.0, &plan.locate(slot).to_string(), &plan.layout.name(leaf).to_string())
     });
-    Ok([summary].into_iter().chain(arguments).collect())
+    Ok([summary].into_iter().chain(rows).collect())
+}
+
+pub fn of_clang(file: &[u8], name: &str) -> Outcome<Vec<String>> {
+    let object = kernarg_binary::read(file)?.remove(0);
+    let kernel = object.kernel(name)?;
+    let rows = kernel.explicit_arguments().map(|argument| {
+        let place = match kernel.preload {
+            Some(preload) if argument.end() <= preload.offset + preload.size => {
+                let first = preload.register + (argument.offset - preload.offset) / 4;
+                Sgprs { first, count: argument.size.div_ceil(4) }.to_string()
+            }
+            _ => format!("kernarg + {}", argument.offset),
+        };
+        let name = argument.name.as_deref().unwrap_or("?");
+        row(argument.offset, &place, name.trim_end_matches(".coerce"))
+    });
+    Ok([summary("clang", &object, kernel)?].into_iter().chain(rows).collect())
+}
+
+fn row(offset: usize, place: &str, name: &str) -> String {
+    format!("{offset:4}  {place:15}{name}")
 }
 
 pub fn print_side_by_side(columns: &[Vec<String>]) {

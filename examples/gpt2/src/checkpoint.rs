@@ -1,8 +1,7 @@
-//! Fetches a model's files.
+//! A model's sizes, tokenizer and weights.
 
+use crate::hub;
 use anyhow::{Context, Result, anyhow};
-use hf_hub::api::sync::ApiBuilder;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use tokenizers::{EncodeOptions, Tokenizer};
 
@@ -36,14 +35,14 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// Downloads distilgpt2 (350 MB), unless Hugging Face's cache under `HF_HOME` has it.
     pub fn fetch() -> Result<Self> {
-        let hub = ApiBuilder::from_env().with_progress(std::io::stderr().is_terminal()).build()?;
-        let repository = hub.model(REPOSITORY.into());
         let file = |name| {
-            repository.get(name).with_context(|| format!("cannot fetch {name} of {REPOSITORY}"))
+            hub::fetch(REPOSITORY, name)
+                .with_context(|| format!("cannot fetch {name} of {REPOSITORY}"))
         };
         let json: serde_json::Value =
             serde_json::from_slice(&std::fs::read(file("config.json")?)?)?;
-        let number = |name| json[name].as_u64().with_context(|| format!("config.json lacks {name}"));
+        let number =
+            |name| json[name].as_u64().with_context(|| format!("config.json lacks {name}"));
         let config = Config {
             layers: number("n_layer")?.try_into()?,
             heads: number("n_head")?.try_into()?,

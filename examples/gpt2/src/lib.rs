@@ -2,6 +2,7 @@
 #![warn(missing_docs)]
 
 mod checkpoint;
+mod hub;
 mod kernels;
 mod model;
 mod weights;

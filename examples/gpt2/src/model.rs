@@ -50,7 +50,8 @@ impl Model {
             &mut state,
         )?);
         for layer in 0..layers {
-            let norm = |name, x: &_, y: &mut _| weights.layer_norm(&format!("h.{layer}.{name}"), x, y);
+            let norm =
+                |name, x: &_, y: &mut _| weights.layer_norm(&format!("h.{layer}.{name}"), x, y);
             let linear = |name, x: &_, finish, y: &mut _| {
                 weights.linear(&format!("h.{layer}.{name}"), x, finish, y)
             };
@@ -76,7 +77,15 @@ impl Model {
         let (mut logits, mut chosen) = (stream.zeros(vocabulary)?, stream.zeros(1)?);
         let (mut head, rows) = (Graph::new(), Grid::workgroups(vocabulary));
         head.record(weights.layer_norm("ln_f", &state, &mut normal)?)
-            .record(linear::prepare(stream, rows, &tokens, None, &normal, Finish::Store, &mut logits)?)
+            .record(linear::prepare(
+                stream,
+                rows,
+                &tokens,
+                None,
+                &normal,
+                Finish::Store,
+                &mut logits,
+            )?)
             .record(choose::prepare(stream, Grid::workgroups(1), &logits, &mut chosen)?);
         Ok(Self { stream: stream.clone(), blocks, head, step, logits, chosen, position: 0 })
     }

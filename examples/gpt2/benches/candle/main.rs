@@ -73,6 +73,7 @@ fn main() -> Result<()> {
             ours.push(run);
         }
         println!("  candle's tokens, and ours: {:?}", theirs[0][0].tokens);
+        println!("  candle's last logits start {:?}", &references[0].logits.to_vec1::<f32>()?[..4]);
         let rate = report("kernarg", &mut ours);
         let rows = orders.iter().zip(&mut theirs);
         let rates = rows.map(|(order, runs)| report(&format!("candle, {order:?}"), runs));

@@ -1,7 +1,7 @@
 //! The same model in candle, from the same file. It shares no arithmetic with the kernels.
 
 use anyhow::Result;
-use candle_core::{DType, Device, IndexOp, Module, Tensor};
+use candle_core::{DType, Device, IndexOp, Tensor};
 use candle_nn::kv_cache::KvCache;
 use candle_nn::{LayerNorm, Linear, VarBuilder, layer_norm, ops};
 use gpt2::{Checkpoint, Config};
@@ -64,7 +64,8 @@ impl Block {
             scores = scores.broadcast_add(mask)?;
         }
         let attended = ops::softmax_last_dim(&scores)?.matmul(&values)?;
-        let x = (x + attended.transpose(0, 1)?.reshape((count, width))?.apply(&self.projection)?)?;
+        let x =
+            (x + attended.transpose(0, 1)?.reshape((count, width))?.apply(&self.projection)?)?;
         Ok((&x + x.apply(&self.norms[1])?.apply(&self.up)?.gelu()?.apply(&self.down)?)?)
     }
 }
@@ -103,9 +104,8 @@ impl Reference {
     pub fn predict(&mut self, tokens: &[u32]) -> Result<u32> {
         let (start, count) = (self.position, tokens.len());
         self.position += count;
-        let hide_later = |row| {
-            (0..self.position).map(move |at| if at > row { f32::NEG_INFINITY } else { 0.0 })
-        };
+        let hide_later =
+            |row| (0..self.position).map(move |at| if at > row { f32::NEG_INFINITY } else { 0.0 });
         let mask = (count > 1).then(|| {
             Tensor::from_iter((start..self.position).flat_map(hide_later), &Device::Cpu)?
                 .reshape((count, ()))
