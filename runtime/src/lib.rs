@@ -104,6 +104,10 @@ pub mod __private {
 struct ArgumentsPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/back-ends.md")]
+struct BackEndsPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/assembly.md")]
 struct AssemblyPage;
 
@@ -127,3 +131,7 @@ struct Readme;
 #[cfg(all(doctest, feature = "half"))]
 #[doc = include_str!("../../docs/bodies.md")]
 struct BodiesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/intel.md")]
+struct IntelPage;

@@ -80,7 +80,10 @@ impl<V: Vendor> Gpu<V> {
     /// Calls the driver with this device current, and leaves the thread's own as it was.
     #[inline(always)]
     fn call(&self, doing: impl Display, call: impl FnOnce() -> Status) -> Result<()> {
-        let ours = self.context.get().copied().map_or_else(|| self.start(), Ok)?;
+        let ours = match self.context.get() {
+            Some(&context) => context,
+            None => self.start()?,
+        };
         let mut theirs = V::Context::default();
         let mut status = self.vendor.current(&mut theirs);
         let switches = theirs != ours;
