@@ -61,3 +61,13 @@ fn wrapped_memory_is_shared_and_not_freed() -> Result<()> {
     assert_eq!(theirs.to_vec()?, [0, 7, 7, 0]);
     Ok(())
 }
+
+#[test]
+fn the_cpus_threads_share_a_long_copy_without_a_gap() -> Result<()> {
+    let (device, values) = (Device::cpu(), [1_u8, 2, 3, 4, 5, 6, 7].repeat(700_001));
+    let mut buffer = device.upload(&values)?;
+    assert!(buffer.to_vec()? == values);
+    device.zero(&mut *buffer.slice_mut(1..values.len() - 1)?)?;
+    assert!(buffer.to_vec()? == [vec![1], vec![0; values.len() - 2], vec![7]].concat());
+    Ok(())
+}
