@@ -25,21 +25,20 @@ fn kick(
 ) {
     // Those past the end have no mass.
     let body = |tile, item| bodies.get(tile * TILE + item).copied().unwrap_or_default();
-    let (mut place, mut pull) = (group.private([0.0_f32; 3]), group.private([0.0_f32; 3]));
-    group.phase(&mut place, |at, place| *place = body(id.x(), at.x()).place);
+    // Each item has its body's place, and the pull on it so far.
+    let mut own = group.private(([0.0_f32; 3], [0.0_f32; 3]));
+    group.phase(&mut own, |at, (place, _)| *place = body(id.x(), at.x()).place);
     for step in 0..bodies.len().div_ceil(TILE) {
         group.phase(&mut tile, |at, other| *other = body(step, at.x()));
-        group.phase((&place, &mut pull), |_, (place, pull)| {
-            for other in tile.iter() {
-                let [x, y, z] = other.place;
-                let [x, y, z] = [x - place[0], y - place[1], z - place[2]];
-                let inverse = approx::rsqrt(SOFTENING + x * x + y * y + z * z);
-                let force = other.mass * inverse * inverse * inverse;
-                *pull = [pull[0] + x * force, pull[1] + y * force, pull[2] + z * force];
-            }
+        group.fold(&mut own, &tile[..], |(place, pull), other| {
+            let [x, y, z] = other.place;
+            let [x, y, z] = [x - place[0], y - place[1], z - place[2]];
+            let inverse = approx::rsqrt(SOFTENING + x * x + y * y + z * z);
+            let force = other.mass * inverse * inverse * inverse;
+            (place, [pull[0] + x * force, pull[1] + y * force, pull[2] + z * force])
         });
     }
-    group.phase((&mut velocities, &pull), |_, (velocity, pull)| advance(velocity, pull));
+    group.phase((&mut velocities, &own), |_, (velocity, (_, pull))| advance(velocity, pull));
 }
 
 #[kernel]

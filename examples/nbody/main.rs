@@ -66,7 +66,7 @@ fn check_step(before: &(Vec<Body>, Vec<[f32; 3]>), after: &[Body], velocities: &
 
 fn main() -> Outcome {
     let arguments = Arguments::<4>::parse("nbody [BODIES [STEPS [WIDTH [FILE.png]]]]");
-    let (count, steps) = (arguments.size(0, 8192), arguments.size(1, 400));
+    let (count, steps) = (arguments.size(0, 6000), arguments.size(1, 280));
     let (width, path) = (arguments.size(2, 960), arguments.words[3].as_deref());
     let device = Device::best()?;
     let (bodies, velocities) = galaxies(count);

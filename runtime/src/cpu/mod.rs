@@ -6,6 +6,7 @@ mod fault;
 mod lockstep;
 mod pool;
 mod rows;
+mod transfer;
 
 pub(crate) use entry::{Entry, entry};
 #[cfg(feature = "barriers")]
@@ -60,6 +61,18 @@ fn aligned(layout: Layout) -> Layout {
     layout.align_to(MIN_ALIGN).unwrap_or(layout)
 }
 
+/// A tile of a matrix touches a small page for each row, which is more than the TLB holds.
+#[cfg(all(target_os = "linux", not(miri)))]
+fn ask_for_huge_pages(memory: NonNull<u8>, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = memory.align_offset(HUGE_PAGE);
+    if let Some(rest @ HUGE_PAGE..) = bytes.checked_sub(skipped) {
+        let (first, len) = (memory.as_ptr().wrapping_add(skipped), rest - rest % HUGE_PAGE);
+        // SAFETY: the pages are within the allocation. It is only advice, so it may fail.
+        unsafe { libc::madvise(first.cast(), len, libc::MADV_HUGEPAGE) };
+    }
+}
+
 impl Backend for Cpu {
     fn info(&self) -> &Info {
         &self.info
@@ -68,6 +81,8 @@ impl Backend for Cpu {
     fn allocate(&self, layout: Layout, _: Place) -> Result<NonNull<u8>> {
         // SAFETY: the size is above zero.
         let memory = NonNull::new(unsafe { alloc::alloc(aligned(layout)) });
+        #[cfg(all(target_os = "linux", not(miri)))]
+        let memory = memory.inspect(|&memory| ask_for_huge_pages(memory, layout.size()));
         memory.ok_or_else(|| {
             Error::Device(format!("the host has no memory for a buffer of {} bytes", layout.size()))
         })
@@ -82,8 +97,15 @@ impl Backend for Cpu {
         // SAFETY: the caller vouches for the ranges.
         unsafe {
             match command {
-                Command::Copy { from, to, bytes } => to.1.copy_from_nonoverlapping(from.1, bytes),
-                Command::Zero { at, bytes } => at.write_bytes(0, bytes),
+                Command::Copy { from, to, bytes } => {
+                    // That is a new vector, whose page faults would cost more than the copy.
+                    #[cfg(all(target_os = "linux", not(miri)))]
+                    if let (Place::Paged, Some(memory)) = (to.0, NonNull::new(to.1)) {
+                        ask_for_huge_pages(memory, bytes);
+                    }
+                    transfer::copy(&self.pool, from.1, to.1, bytes)
+                }
+                Command::Zero { at, bytes } => transfer::zero(&self.pool, at, bytes),
                 // Every event has happened, and there are no graphs.
                 Command::WaitFor { .. } | Command::Replay { .. } => {}
             }
