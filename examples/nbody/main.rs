@@ -17,14 +17,15 @@ const GALAXY: [[f32; 3]; 2] = [[-2.0, -1.25, 0.0], [0.42, -0.03, 0.0]];
 const CORE_MASS: f32 = 1.0;
 const DISC_MASS: f32 = 0.06;
 
-/// The first two bodies are the cores, and the others circle them by turns.
+/// Bodies circle the two cores by turns. The cores come last, or their pulls would round away
+/// the small ones in a sum.
 fn galaxies(count: usize) -> (Vec<Body>, Vec<[f32; 3]>) {
     let mut random = fastrand::Rng::with_seed(1);
     let body = |index: usize| {
         let (radius, (sin, cos)) = (0.15 + 0.85 * random.f32(), (TAU * random.f32()).sin_cos());
         let speed = ((CORE_MASS + DISC_MASS * radius) / radius).sqrt();
-        let (place, velocity, mass) = match index {
-            0 | 1 => ([0.0; 3], [0.0; 3], CORE_MASS),
+        let (place, velocity, mass) = match count - index {
+            1 | 2 => ([0.0; 3], [0.0; 3], CORE_MASS),
             _ => (
                 [radius * cos, radius * sin, 0.04 * (random.f32() - 0.5)],
                 [-speed * sin, speed * cos, 0.0],

@@ -5,16 +5,22 @@ use gpt2::{Checkpoint, Model};
 use kernarg::Device;
 
 const PROMPT: &str = "Alan Turing theorized that computers would one day";
-const TOKENS: [u32; 40] = [307, 1498, 284, 8494, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286];
+const TOKENS: [u32; 40] = [
+    307, 1498, 284, 8494, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262,
+    1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262, 1917, 286, 262,
+    1917, 286, 262, 1917, 286,
+];
 /// The first logits for the last token.
-const LOGITS: [f32; 4] = [0.0; 4];
+const LOGITS: [f32; 4] = [-103.165, -100.938, -107.766, -107.736];
 
 #[test]
 fn greedy_output_equals_candles() -> Result<()> {
     let checkpoint = Checkpoint::fetch()?;
     let mut model = Model::load(&*Device::best()?, &checkpoint)?;
     // An earlier text must leave no trace in the caches.
-    model.predict(&checkpoint.encode("Something else came first, and it was longer than the prompt.")?)?;
+    model.predict(
+        &checkpoint.encode("Something else came first, and it was longer than the prompt.")?,
+    )?;
     model.restart();
 
     let mut unread = checkpoint.encode(PROMPT)?;
