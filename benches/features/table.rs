@@ -54,7 +54,7 @@ fn batch(run: &mut dyn FnMut() -> Outcome) -> Outcome<f64> {
     let (start, mut count) = (Instant::now(), 0);
     while count == 0 || start.elapsed() < BATCH {
         (0..=count).try_for_each(|_| run())?;
-        count += count + 1;
+        count = 2 * count + 1;
     }
     Ok(start.elapsed().as_secs_f64() / f64::from(count))
 }
