@@ -6,6 +6,7 @@ mod fault;
 mod lockstep;
 mod pool;
 mod rows;
+mod transfer;
 
 pub(crate) use entry::{Entry, entry};
 #[cfg(feature = "barriers")]
@@ -96,8 +97,15 @@ impl Backend for Cpu {
         // SAFETY: the caller vouches for the ranges.
         unsafe {
             match command {
-                Command::Copy { from, to, bytes } => to.1.copy_from_nonoverlapping(from.1, bytes),
-                Command::Zero { at, bytes } => at.write_bytes(0, bytes),
+                Command::Copy { from, to, bytes } => {
+                    // That is a new vector, whose page faults would cost more than the copy.
+                    #[cfg(all(target_os = "linux", not(miri)))]
+                    if let (Place::Paged, Some(memory)) = (to.0, NonNull::new(to.1)) {
+                        ask_for_huge_pages(memory, bytes);
+                    }
+                    transfer::copy(&self.pool, from.1, to.1, bytes)
+                }
+                Command::Zero { at, bytes } => transfer::zero(&self.pool, at, bytes),
                 // Every event has happened, and there are no graphs.
                 Command::WaitFor { .. } | Command::Replay { .. } => {}
             }
