@@ -99,7 +99,7 @@ fn short_lived_threads_on_a_lasting_stream_leak_nothing() {
                 std::thread::scope(|scope| scope.spawn(launch).join()).unwrap()?;
                 y.to_vec()?;
             }
-            kernarg::Result::Ok(driver().live())
+            Ok::<_, kernarg::Error>(driver().live())
         };
         assert_eq!(live_after(3)?, live_after(20)?);
         Ok(())
