@@ -43,6 +43,12 @@ pub const fn preload_switch(setting: Option<&str>) -> bool {
     panic!("KERNARG_PRELOAD is `on` or `off`")
 }
 
+/// Checks the tuning options.
+#[track_caller]
+pub const fn tuning(tuning: crate::Tuning) -> crate::Tuning {
+    if let Some(problem) = tuning.problem() { panic!("{}", problem) } else { tuning }
+}
+
 /// Checks the limits on the whole kernel.
 #[track_caller]
 pub const fn kernel(layout: &Layout<'_>) {

@@ -3,7 +3,7 @@
 use crate::encode::{BUILTINS, HINTS, LEAVES, MAGIC, ORDERS, tag};
 use crate::flatten::has_one_length;
 use crate::{
-    Arena, Field, Leaf, MAX_LEAVES, MAX_WORKGROUP, Param, Shape, Signature, Step, Use, Workgroup,
+    Arena, Field, Leaf, MAX_LEAVES, MAX_WORKGROUP, Param, Shape, Signature, Step, Tuning, Use, Workgroup,
 };
 use alloc::vec::Vec;
 use core::fmt;
@@ -63,6 +63,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             order: self.variant(ORDERS)?,
             preload: self.flag()?,
             short_lengths: self.flag()?,
+            tuning: self.tuning()?,
         };
         require(self.rest.is_empty(), "more bytes follow its end")?;
         require(signature.leaves() <= MAX_LEAVES, "it has too many values")?;
@@ -164,7 +165,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     fn used(&mut self) -> Read<Use<'a>> {
-        Ok(Use { param: self.number()?, path: self.list(Self::step)?, if_memory: self.flag()? })
+        Ok(Use { param: self.number()?, path: self.list(Self::step)?, if_memory: self.flag()?, untaken: self.flag()? })
     }
 
     fn step(&mut self) -> Read<Step<'a>> {
@@ -174,6 +175,16 @@ impl<'a, 'b> Reader<'a, 'b> {
             tag::METHOD => self.text().map(Step::Method),
             _ => Err("a kind of step is unknown"),
         }
+    }
+
+    fn tuning(&mut self) -> Read<Tuning> {
+        let mut words = [0; Tuning::WORDS];
+        for word in &mut words {
+            *word = self.number()?;
+        }
+        let tuning = Tuning::from_words(words);
+        require(tuning.to_words() == words, "a choice is unknown")?;
+        tuning.problem().map_or(Ok(tuning), Err)
     }
 
     fn workgroup(&mut self) -> Read<Workgroup> {

@@ -59,7 +59,7 @@ impl Signature<'_> {
 
     /// Returns the length of its encoding, and writes that at the start of `out` if it fits.
     pub const fn encode_into(&self, out: &mut [u8]) -> usize {
-        let Signature { name, params, uses, opaque, workgroup, order, preload, short_lengths } =
+        let Signature { name, params, uses, opaque, workgroup, order, preload, short_lengths, tuning } =
             *self;
         let mut to = Writer { room: out.len(), out, len: 0 };
         to.bytes(MAGIC);
@@ -73,6 +73,8 @@ impl Signature<'_> {
         to.number(order as usize);
         to.number(preload as usize);
         to.number(short_lengths as usize);
+        let words = tuning.to_words();
+        each!(index in 0, words.len() => { to.number(words[index]) });
         to.len
     }
 }
@@ -157,7 +159,7 @@ impl Writer<'_> {
     }
 
     const fn used(&mut self, used: &Use<'_>) {
-        let Use { param, path, if_memory } = *used;
+        let Use { param, path, if_memory, untaken } = *used;
         self.number(param);
         self.number(path.len());
         each!(index in 0, path.len() => {
@@ -173,6 +175,7 @@ impl Writer<'_> {
             self.text(name);
         });
         self.number(if_memory as usize);
+        self.number(untaken as usize);
     }
 
     const fn workgroup(&mut self, workgroup: Workgroup) {

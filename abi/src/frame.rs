@@ -1,6 +1,6 @@
 //! The outline of a layout: all that a plan and a code generator need of it.
 
-use crate::{Inputs, Offset};
+use crate::{Inputs, Offset, Tuning};
 
 /// A kernel's workgroup size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +45,13 @@ pub struct Frame {
     pub memory: usize,
     /// The body takes a `Group`, and so runs once for each workgroup.
     pub cooperative: bool,
+    /// What its author asks of its code.
+    pub tuning: Tuning,
 }
 
 impl Frame {
     /// The length of [`Frame::to_words`].
-    pub const WORDS: usize = 11;
+    pub const WORDS: usize = 11 + Tuning::WORDS;
 
     /// The form in which a frame passes from const evaluation to the code generator.
     pub const fn to_words(self) -> [usize; Self::WORDS] {
@@ -58,7 +60,7 @@ impl Frame {
             Workgroup::Dynamic => ([0; 3], 0),
         };
         let (inputs, preload) = (self.inputs.0 as usize, self.preload as usize);
-        [
+        let outline = [
             self.eager_end.0,
             self.lazy_end.0,
             self.end.0,
@@ -70,12 +72,16 @@ impl Frame {
             dimensions,
             self.memory,
             self.cooperative as usize,
-        ]
+        ];
+        let mut words = [0; Self::WORDS];
+        *words.first_chunk_mut().expect("there is room") = outline;
+        *words.last_chunk_mut().expect("there is room") = self.tuning.to_words();
+        words
     }
 
     /// Undoes [`Frame::to_words`].
     pub const fn from_words(words: [usize; Self::WORDS]) -> Self {
-        let [eager_end, lazy_end, end, inputs, preload, x, y, z, dimensions, memory, cooperative] =
+        let [eager_end, lazy_end, end, inputs, preload, x, y, z, dimensions, memory, cooperative, tuning @ ..] =
             words;
         Self {
             eager_end: Offset(eager_end),
@@ -89,6 +95,7 @@ impl Frame {
             preload: preload != 0,
             memory,
             cooperative: cooperative != 0,
+            tuning: Tuning::from_words(tuning),
         }
     }
 }

@@ -116,6 +116,7 @@ impl<'a> Layout<'a> {
             preload,
             memory: signature.workgroup_memory(),
             cooperative: signature.takes(Builtin::Group),
+            tuning: signature.tuning,
         };
         Self { signature, slots: draft.slots, frame }
     }

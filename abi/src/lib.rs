@@ -21,6 +21,7 @@ macro_rules! each {
     }};
 }
 
+mod ability;
 #[cfg(feature = "alloc")]
 mod arena;
 #[cfg(feature = "alloc")]
@@ -50,8 +51,10 @@ mod shape;
 mod signature;
 mod target;
 mod text;
+mod tuning;
 mod units;
 
+pub use ability::{Ability, Capacity};
 #[cfg(feature = "alloc")]
 pub use arena::Arena;
 pub use builtin::{Builtin, Input, Inputs, LaunchValue};
@@ -69,6 +72,7 @@ pub use shape::{Claims, Field, Kind, Leaf, Shape};
 pub use signature::{Hint, Order, Param, Signature, Step, Use};
 pub use target::{Chip, Family, Syntax, Target};
 pub use text::{Text, same_text};
+pub use tuning::Tuning;
 pub use units::{Dwords, Offset, Sgpr};
 
 /// The most bytes of arguments that a kernel can take.

@@ -91,7 +91,7 @@ impl Entry {
             }
             Input::WorkgroupId(axis) | Input::ClusterId(axis) => self.locate_dispatched_id(axis),
             Input::LaneId => Location::Computed("v_mbcnt"),
-            Input::WaveSize => Location::Constant(chip.wave_size),
+            Input::WaveSize => Location::Constant(self.wave_size()),
             Input::DispatchId => Location::scalar(self.user_sgpr(UserSgpr::DispatchId), 0, 64),
             Input::DispatchPtr => Location::scalar(self.user_sgpr(UserSgpr::DispatchPtr), 0, 64),
             Input::QueuePtr => Location::scalar(self.user_sgpr(UserSgpr::QueuePtr), 0, 64),

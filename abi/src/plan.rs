@@ -38,6 +38,11 @@ impl Entry {
         Sgpr(next)
     }
 
+    /// The lanes in a wave.
+    pub const fn wave_size(&self) -> usize {
+        self.frame.tuning.wave_size(self.target)
+    }
+
     /// Whether the body reads the segment where it lies, with no registers to plan and no loads.
     pub const fn reads_in_place(&self) -> bool {
         !matches!(self.target.family(), Family::Amd)
@@ -82,7 +87,7 @@ impl Entry {
         let count = self.first_preloaded().0 + self.preloaded().0;
         if self.reads_in_place() {
             0
-        } else if self.target.chip().pads_to_16 {
+        } else if self.target.chip().pads_to_16 && self.wave_size() == 32 {
             max(count, 16 - self.workgroup_ids_below(3))
         } else {
             count

@@ -22,7 +22,11 @@ impl Draft<'_> {
         if self.has_each {
             self.rank_each_guard();
         }
-        each!(index in 0, uses.len() => { self.follow(&uses[index]) });
+        each!(index in 0, uses.len() => {
+            if !uses[index].untaken {
+                self.follow(&uses[index]);
+            }
+        });
         each!(index in 0, params.len() => {
             // The entry needs these whether or not the body does.
             if let Kind::Builtin(builtin) = params[index].shape.kind
@@ -32,12 +36,29 @@ impl Draft<'_> {
                 self.ask(builtin, (0, 3));
             }
         });
+        self.rank_untaken();
         let keep_all = self.signature.opaque || matches!(self.signature.order, Order::Declared);
         each!(leaf in LaunchValue::COUNT, self.slots.len() => {
             if keep_all || !matches!(self.slots[leaf].state, State::Dropped) {
                 self.push(leaf);
             }
         });
+    }
+
+    /// Makes lazy what only untaken code uses. It still travels, in case that code is taken after all.
+    const fn rank_untaken(&mut self) {
+        let (uses, last_taken) = (self.signature.uses, self.last_ranked);
+        each!(index in 0, uses.len() => {
+            if uses[index].untaken {
+                self.follow(&uses[index]);
+            }
+        });
+        let mut leaf =
+            if last_taken == Self::END { self.first_ranked } else { self.slots[last_taken].next };
+        while leaf != Self::END {
+            self.slots[leaf].hint = Hint::Lazy;
+            leaf = self.slots[leaf].next;
+        }
     }
 
     /// Whether an item runs at all is decided before anything else.

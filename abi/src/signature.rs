@@ -1,6 +1,6 @@
 //! What is known about a kernel before planning: its parameters, and how the body uses them.
 
-use crate::{Builtin, Kind, LaunchValue, Shape, Workgroup};
+use crate::{Builtin, Kind, LaunchValue, Shape, Tuning, Workgroup};
 
 /// A kernel's parameters and options.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +21,8 @@ pub struct Signature<'a> {
     pub preload: bool,
     /// Every length takes 32 bits.
     pub short_lengths: bool,
+    /// What its author asks of its code.
+    pub tuning: Tuning,
 }
 
 /// The order of a layout.
@@ -68,6 +70,8 @@ pub struct Use<'a> {
     /// It counts only if the way leads into a buffer. Syntax alone cannot tell whether
     /// `x[0]` reads memory.
     pub if_memory: bool,
+    /// It is in code that the kernel's generics rule out. What only such uses cover is not preloaded.
+    pub untaken: bool,
 }
 
 /// One step into a value.
@@ -100,6 +104,7 @@ impl<'a> Signature<'a> {
             order: Order::Ranked,
             preload: true,
             short_lengths: false,
+            tuning: Tuning::NONE,
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::library::Libraries;
 use crate::llvm::{Linkage, Machine, Module, Value};
 use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia};
-use kernarg_abi::{Family, Frame, Target};
+use kernarg_abi::{Entry, Family, Frame, Target, Tuning};
 
 /// What is the same for a kernel on every target.
 pub(crate) struct Kernel {
@@ -11,15 +11,17 @@ pub(crate) struct Kernel {
     pub frame: Frame,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
-    /// The family whose body is being prepared.
-    pub family: Family,
+    /// The first of the targets whose body is being prepared.
+    pub target: Target,
+    /// That body asks about its target, and so suits no other.
+    pub is_specialised: bool,
     pub libraries: Libraries,
     pub prints: bool,
 }
 
 /// How one family's code is made.
 pub(crate) struct Generator {
-    /// Simplifies the body once for all of the family's chips, and adds to the kernel's faults.
+    /// Simplifies the body for as many of the family's chips as it suits, and adds to the kernel's faults.
     pub prepare: fn(&Module<'_>, &mut Kernel) -> Result<()>,
     /// Turns a copy of that body into a code object.
     pub compile: fn(Module<'_>, &Kernel, Target, &Toolchain) -> Result<Vec<u8>>,
@@ -40,25 +42,27 @@ pub(crate) fn code(
     toolchain: &Toolchain,
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
-    let (family, libraries) = (Family::Amd, toolchain.libraries.clone());
     let mut kernel = Kernel {
         symbol: symbol(name),
         frame,
         faults: Vec::new(),
         prints: false,
-        family,
-        libraries,
+        target: Target::Gfx942,
+        is_specialised: false,
+        libraries: toolchain.libraries.clone(),
     };
-    let families = targets.chunk_by(|a, b| a.family() == b.family());
+    let targets = supported(&frame.tuning, targets)?;
+    let (mut rest, mut bodies, mut objects) = (&targets[..], Vec::new(), Vec::new());
     at_stage("while optimising it")?;
-    let bodies = families.clone().map(|targets| {
-        let body = module.clone();
-        kernel.family = targets[0].family();
-        (generator(kernel.family).prepare)(&body, &mut kernel).map(|()| body)
-    });
-    let (bodies, mut objects) = (bodies.collect::<Result<Vec<_>>>()?, Vec::new());
-    for (targets, body) in families.zip(&bodies) {
-        for &target in targets {
+    while let [first, ..] = *rest {
+        let (body, family) = (module.clone(), first.family());
+        kernel.target = first;
+        (generator(family).prepare)(&body, &mut kernel)?;
+        let alike = rest.iter().take_while(|target| target.family() == family).count();
+        bodies.push((rest.split_off(..if kernel.is_specialised { 1 } else { alike }), body));
+    }
+    for (targets, body) in bodies {
+        for &target in targets.unwrap_or_default() {
             let stage = format!("for {target}");
             at_stage(&stage)?;
             let compile = generator(target.family()).compile;
@@ -69,6 +73,18 @@ pub(crate) fn code(
     Ok(Code { symbol: kernel.symbol, objects, faults: kernel.faults, used: kernel.libraries.used })
 }
 
+/// Those of `targets` that the kernel names, all of which must have its waves.
+fn supported(tuning: &Tuning, targets: &[Target]) -> Result<Vec<Target>> {
+    let targets: Vec<_> = targets.iter().copied().filter(|&it| tuning.supports(it)).collect();
+    match targets.iter().find(|&&target| !target.has_waves_of(tuning.wave_size(target))) {
+        Some(target) => Err(format!(
+            "{target} has no waves of {}: leave it out with `#[kernel(targets(…))]`, or remove `wave`",
+            tuning.wave
+        )),
+        None => Ok(targets),
+    }
+}
+
 /// A name that every family's assembler takes.
 fn symbol(name: &str) -> String {
     const RESERVED_IN_PTX: [&str; 4] = ["_", "WARP_SZ", "function_name", "inlined_at"];
@@ -77,6 +93,10 @@ fn symbol(name: &str) -> String {
 }
 
 impl Kernel {
+    pub fn entry(&self) -> Entry {
+        Entry { target: self.target, frame: self.frame }
+    }
+
     /// Links a family's IR around the body, and marks all for inlining into the entry. Returns that.
     pub fn enclose(&self, body: &Module<'_>, ir: &str, machine: &Machine) -> Result<Value> {
         let around = body.context.parse_text(ir)?;

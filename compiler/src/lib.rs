@@ -16,6 +16,7 @@ mod library;
 mod llvm;
 mod nvidia;
 mod output;
+mod probe;
 mod standalone;
 mod targets;
 mod toolchain;

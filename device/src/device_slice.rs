@@ -1,5 +1,6 @@
 //! The host's view of elements in a device's memory.
 
+use bytemuck::Pod;
 use core::fmt;
 use core::marker::PhantomData;
 use core::ops::{Bound, Deref, DerefMut, RangeBounds};
@@ -63,6 +64,10 @@ pub enum RangeError {
     EmptyChunks,
     /// That many rows and columns do not make `len` elements.
     NotAMatrix { rows: usize, columns: usize, len: usize },
+    /// That many bytes are not a whole number of blocks of this size.
+    NotWholeBlocks { bytes: usize, size: usize },
+    /// The first byte is not at a multiple of the blocks' alignment.
+    Misaligned { align: usize },
     /// The two sides of a copy differ in length.
     Unequal { from: usize, to: usize },
 }
@@ -74,6 +79,12 @@ impl fmt::Display for RangeError {
                 write!(f, "the range {start}..{end} is not within {len} elements")
             }
             Self::Unequal { from, to } => write!(f, "cannot copy {from} elements over {to}"),
+            Self::NotWholeBlocks { bytes, size } => {
+                write!(f, "{bytes} bytes are not a whole number of blocks of {size}")
+            }
+            Self::Misaligned { align } => {
+                write!(f, "the range does not start at a multiple of {align} bytes, as its blocks must")
+            }
             Self::EmptyChunks => f.write_str("a chunk has at least one element"),
             Self::NotAMatrix { rows, columns, len } => {
                 write!(f, "{len} elements are not {rows} rows of {columns}")
@@ -182,6 +193,31 @@ impl<T> DeviceSlice<T> {
                 len,
             }),
         }
+    }
+}
+
+impl<T: Pod> DeviceSlice<T> {
+    /// The same bytes as blocks of another type, to read.
+    pub fn cast<Block: Pod>(&self) -> Result<Part<'_, Block>, RangeError> {
+        Ok(Part(self.blocks::<Block>()?, PhantomData))
+    }
+
+    /// The same bytes as blocks of another type, to write.
+    pub fn cast_mut<Block: Pod>(&mut self) -> Result<PartMut<'_, Block>, RangeError> {
+        Ok(PartMut(self.blocks::<Block>()?, PhantomData))
+    }
+
+    fn blocks<Block>(&self) -> Result<RawSlice, RangeError> {
+        let (bytes, size, align) = (self.raw.bytes(), size_of::<Block>(), align_of::<Block>());
+        if bytes.checked_rem(size) != Some(0) {
+            return Err(RangeError::NotWholeBlocks { bytes, size });
+        }
+        let address = match self.raw.address {
+            address if address.cast::<Block>().is_aligned() => address,
+            _ if bytes == 0 => NonNull::<Block>::dangling().cast(),
+            _ => return Err(RangeError::Misaligned { align }),
+        };
+        Ok(RawSlice { address, len: bytes / size, element_size: size, ..self.raw })
     }
 }
 

@@ -8,6 +8,7 @@ mod arg;
 mod atomic;
 mod builtin;
 mod device_slice;
+pub mod expert;
 pub mod gpu;
 mod group;
 mod kernel;
@@ -47,6 +48,7 @@ pub mod api {
     pub use crate::arg::PodArg;
     pub use crate::atomic::Atomic;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
+    pub use crate::expert;
     pub use crate::group::{At, Atomics, Private, View};
     pub use crate::math;
     pub use crate::output::{ChunksMut, Elements, MatrixMut, UniqueScatter};

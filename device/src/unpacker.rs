@@ -55,6 +55,8 @@ impl Item {
 pub struct Unpacker<'a> {
     slots: &'static [Slot],
     workgroup: Workgroup,
+    /// The size of wave that the kernel asks for, or 0.
+    pub(crate) wave: usize,
     segment: *const u8,
     next: usize,
     /// The buffers' addresses, unless they are read from the segment.
@@ -78,6 +80,7 @@ impl Unpacker<'_> {
         Self {
             slots: layout.slots,
             workgroup: layout.frame.workgroup,
+            wave: layout.frame.tuning.wave,
             segment,
             next: LaunchValue::COUNT,
             buffers: None,

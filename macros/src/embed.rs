@@ -100,7 +100,7 @@ impl Instance<'_> {
 
     /// The same, in a block that registers the code for an instance of a generic kernel.
     pub fn registered(&self, targets: &[Target]) -> TokenStream {
-        let (ty, code, list) = (self.checked(), self.code(targets), target_list(targets));
+        let (ty, code, list) = (checked_kernel(self.ty), self.code(targets), target_list(targets));
         let check = quote_spanned!(self.span=> ::kernarg::__private::check::all(::kernarg::__private::Planned::<#ty>::LAYOUT, #list));
         quote! {
             const _: () = {
@@ -109,12 +109,6 @@ impl Instance<'_> {
                 #check
             };
         }
-    }
-
-    /// Its type, for which one error is reported if it is no kernel.
-    fn checked(&self) -> Type {
-        let signature = qualified(self.ty, "Kernel", quote!(SIGNATURE));
-        checked(self.ty, quote!(#signature.params.len()))
     }
 
     fn name(&self) -> String {
@@ -167,6 +161,12 @@ impl Instance<'_> {
         };
         Ok(quote!(static __KERNARG_CODE: ::kernarg::__private::Code = #code;))
     }
+}
+
+/// The same type, for which one error is reported if it is no kernel.
+pub(crate) fn checked_kernel(ty: &Type) -> Type {
+    let signature = qualified(ty, "Kernel", quote!(SIGNATURE));
+    checked(ty, quote!(#signature.params.len()))
 }
 
 fn absent(reason: &str) -> TokenStream {

@@ -25,6 +25,12 @@ use proc_macro::TokenStream;
 /// | `contract` | A GPU may fuse a product and a sum, which rounds once. |
 /// | `fast_math` | A GPU may also reorder arithmetic, and approximate division and functions. |
 /// | `instances(<f32, 4>, <f64, 2>)` | The instances of a generic kernel that get GPU code. |
+/// | `instances(T = [f32, f64], N = 1..=4)` | The same for every combination. `instances()` lists them at run time. |
+/// | `targets(gfx942, gfx11, nvidia)` | Of the build's targets, the only ones that get code. |
+/// | `wave = 32` or `64` | The lanes in a wave. |
+/// | `waves_per_unit = 2` or `2..=4` | The waves that each execution unit should hold at once. |
+/// | `registers = 64` | The most vector registers of a work-item. |
+/// | `deny_spills` | A spill or scratch memory on an AMD target is a compile error. |
 /// | `foreign`, `foreign = "symbol"` | It has no body: `load` finds its code in a file. Needs the cargo feature `foreign`. |
 ///
 /// | On a parameter | Meaning |

@@ -36,6 +36,7 @@ mod geometry;
 mod gpu;
 mod graph;
 mod grid;
+mod instances;
 mod launch;
 mod order;
 #[cfg(feature = "barriers")]
@@ -43,6 +44,8 @@ pub mod port;
 mod prepared;
 mod print;
 mod record;
+#[cfg(feature = "resources")]
+mod resources;
 mod stream;
 mod tensor;
 
@@ -52,12 +55,15 @@ pub use error::{Error, Result};
 pub use event::Event;
 pub use graph::Graph;
 pub use grid::{Extent, Grid};
+pub use instances::Instance;
 pub use kernarg_abi as abi;
 pub use kernarg_abi::{Layout, Plan, Target};
 pub use kernarg_device::api::*;
 pub use kernarg_macros::{KernelArg, instantiate, kernel, println};
 pub use prepared::Prepared;
 pub use print::dropped_lines;
+#[cfg(feature = "resources")]
+pub use resources::Resources;
 pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
 
@@ -74,11 +80,13 @@ pub mod __private {
     pub use crate::code::{Built, Code, FaultSite, Instance, Launch, Stub};
     #[cfg(feature = "foreign")]
     pub use crate::foreign::Foreign;
+    pub use crate::instances::{Arguments, gather, offer};
     pub use crate::launch::launch;
     pub use crate::record::KernelRecord;
     /// Whether `#[kernel(barriers)]` can run on the CPU.
     pub const HAS_BARRIERS: bool = cfg!(feature = "barriers");
     pub use inventory::submit;
+    pub use std::vec::Vec;
     /// What `println!` names.
     pub mod printing {
         pub use crate::print::{Format, line};

@@ -82,6 +82,9 @@ impl KernelRecord {
             (Source::File { .. }, _) => {
                 format!("its file has no code for {chip}, only for {}", others.escape_debug())
             }
+            (_, Some(_)) if !targets.iter().any(|&it| self.layout.frame.tuning.supports(it)) => {
+                format!("its `targets(…)` leave out {chip}")
+            }
             (Source::Embedded { targets: asked, .. }, _)
                 if targets.iter().any(|target| asked.contains(target)) =>
             {

@@ -75,6 +75,7 @@ pub fn random<'a>(arena: &'a Arena, rng: &mut Rng) -> Signature<'a> {
         param: rng.usize(..params.len()),
         path: arena.list((0..rng.usize(..3)).map(|_| rng.choice(steps).unwrap())),
         if_memory: rng.bool(),
+        untaken: false,
     }));
     let planar = Workgroup::Fixed { size: [16, 4, 1], dimensions: 2 };
     Signature {

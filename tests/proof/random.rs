@@ -197,13 +197,14 @@ impl<'a> Maker<'a> {
             let pointer = Param::new(OUTPUT, self.arena.alloc(Shape::pointer::<u64>("pointer")));
             params.push(if index == output { pointer } else { self.param(&params) });
         }
-        let mut uses = vec![Use { param: output, path: &[], if_memory: false }];
+        let mut uses = vec![Use { param: output, path: &[], if_memory: false, untaken: false }];
         for _ in 0..self.rng.usize(..=2 * count) {
             let param = self.rng.usize(..count);
             uses.push(Use {
                 param,
                 path: self.path_into(params[param].shape),
                 if_memory: self.one_in(8),
+                untaken: false,
             });
         }
         self.rng.shuffle(&mut uses);
@@ -216,6 +217,7 @@ impl<'a> Maker<'a> {
             order: if self.one_in(5) { Order::Declared } else { Order::Ranked },
             preload: !self.one_in(8),
             short_lengths: self.one_in(6),
+            tuning: kernarg_abi::Tuning::NONE,
         }
     }
 }

@@ -92,7 +92,7 @@ impl Template {
                 Part::Field(name) => Step::Field(arena.text(name)),
                 Part::Index(index) => Step::Index(*index),
             });
-            Some(Use { param, path: arena.list(steps), if_memory: false })
+            Some(Use { param, path: arena.list(steps), if_memory: false, untaken: false })
         });
         Signature { uses: arena.list(uses), opaque: false, ..signature }
     }

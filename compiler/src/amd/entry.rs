@@ -18,6 +18,26 @@ define void @__kernarg_barrier() convergent {
 }
 "#;
 
+const SHUFFLE: &str = "%frozen = freeze i32 %word
+%byte = shl i32 %lane, 2
+%value = call i32 @llvm.amdgcn.ds.bpermute(i32 %byte, i32 %frozen)";
+
+/// In a wave of 64 on gfx10 and gfx11, `ds_bpermute` stays within each half.
+const SHUFFLE_BY_READS: &str = "start:
+%frozen = freeze i32 %word
+%wanted = and i32 %lane, 63
+br label %round
+round:
+%source = phi i32 [0, %start], [%next, %round]
+%found = phi i32 [0, %start], [%value, %round]
+%read = call i32 @llvm.amdgcn.readlane(i32 %frozen, i32 %source)
+%is.wanted = icmp eq i32 %source, %wanted
+%value = select i1 %is.wanted, i32 %read, i32 %found
+%next = add i32 %source, 1
+%is.last = icmp eq i32 %next, 64
+br i1 %is.last, label %done, label %round
+done:";
+
 pub(super) fn module(plan: &Entry, of: &Kernel) -> String {
     let workgroup = ir::workgroup_functions(&plan.frame, super::DEVICE_SCOPE);
     [
@@ -58,10 +78,12 @@ fn provided(plan: &Entry) -> String {
         define("ptr", &format!("{name}_ptr()"), &format!("%pointer = {read}\n{}", generic(4)));
     }
     define("i64", "dispatch_id()", &format!("%value = {}", intrinsic("i64", "dispatch.id")));
-    define("i32", "wave_size()", &format!("%value = add i32 0, {}", plan.target.chip().wave_size));
+    define("i32", "wave_size()", &format!("%value = add i32 0, {}", plan.wave_size()));
     let lane = "%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)\n%value = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)";
     define("i32", "lane_id()", lane);
-    let shuffle = "%frozen = freeze i32 %word\n%byte = shl i32 %lane, 2\n%value = call i32 @llvm.amdgcn.ds.bpermute(i32 %byte, i32 %frozen)";
+    let chip = plan.target.chip();
+    let has_halves = plan.wave_size() > chip.wave_size && !chip.trap_workgroup_ids;
+    let shuffle = if has_halves { SHUFFLE_BY_READS } else { SHUFFLE };
     define("i32", "shuffle(i32 %word, i32 %lane) convergent", shuffle);
     define(
         "i64",
@@ -99,7 +121,7 @@ fn kernel(plan: &Entry, symbol: &str) -> String {
     format!(
         r#"declare void @{BODY}(ptr, ptr)
 define protected amdgpu_kernel void @"{symbol}"({params}) convergent nounwind
-    "amdgpu-flat-work-group-size"="{workgroup}" "amdgpu-implicitarg-num-bytes"="0" {clusters} {required} {{
+    "amdgpu-flat-work-group-size"="{workgroup}" "amdgpu-implicitarg-num-bytes"="0" {clusters} {tuning} {required} {{
   %copy = alloca [{dwords} x i32], align 16, addrspace(5)
   %segment = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
 {blocks}{stores}  %generic.segment = addrspacecast ptr addrspace(4) %segment to ptr
@@ -108,6 +130,7 @@ define protected amdgpu_kernel void @"{symbol}"({params}) convergent nounwind
   ret void
 }}
 "#,
+        tuning = super::tuning::attributes(plan),
         params = params.join(", "),
         stores = (0..dwords).step_by(2).map(|dword| store(dword, dwords)).collect::<String>(),
     )

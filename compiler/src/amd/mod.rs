@@ -2,6 +2,7 @@
 
 mod entry;
 mod schedule;
+mod tuning;
 
 use crate::generate::{Generator, Kernel};
 use crate::llvm::{Context, Machine, Module};
@@ -14,6 +15,12 @@ const CONSTANT_SPACE: u32 = 4;
 const DEVICE_SCOPE: &str = "agent";
 
 pub(crate) const GENERATOR: Generator = Generator { prepare, compile };
+
+pub(crate) fn machine(plan: &Entry) -> Result<Machine> {
+    let is_widened = plan.wave_size() != plan.target.chip().wave_size;
+    let features = if is_widened { "-wavefrontsize32,+wavefrontsize64" } else { "" };
+    Machine::with_features(TRIPLE, plan.target.name(), features)
+}
 
 fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
     ir::prepare(module, &Machine::new(TRIPLE, Target::Gfx942.name())?, kernel, CONSTANT_SPACE)?;
@@ -28,8 +35,8 @@ fn compile(
     target: Target,
     toolchain: &Toolchain,
 ) -> Result<Vec<u8>> {
-    let (plan, machine) =
-        (Entry { target, frame: kernel.frame }, Machine::new(TRIPLE, target.name())?);
+    let plan = Entry { target, frame: kernel.frame };
+    let machine = machine(&plan)?;
     let function = kernel.enclose(&module, &entry::module(&plan, kernel), &machine)?;
     module.run_passes("always-inline,globaldce,default<O3>,function(sink)", Some(&machine))?;
     schedule::defer_loads(module.context, function);
@@ -39,6 +46,7 @@ fn compile(
     module.verify()?;
     let mut code_object = toolchain.link(&machine.emit_object(&module)?)?;
     reconcile(&kernel.symbol, &plan, &mut code_object)?;
+    tuning::check(&plan.frame.tuning, &code_object)?;
     Ok(code_object)
 }
 

@@ -3,12 +3,16 @@
 use crate::llvm::{Builder, Context, Opcode, Value};
 use std::collections::HashSet;
 
+/// A prologue block takes this, which tells it from the body's own assembly.
+const SEGMENT: &str = "llvm.amdgcn.kernarg.segment.ptr";
+
 /// LLVM sinks a prologue block to the basic block that needs it, but to its top, where the wait
 /// would come before memory accesses that do not depend on it. This moves it, and the arithmetic
 /// on its results, down to the first access or branch that does.
 pub(super) fn defer_loads(context: &Context, kernel: Value) {
     let is_prologue = |instruction: &Value| {
         instruction.callee().is_some_and(|callee| callee.as_assembly().is_some())
+            && instruction.operand(0).callee().is_some_and(|base| base.name() == SEGMENT)
     };
     for load in kernel.instructions().filter(is_prologue).rev() {
         let (mut moved, mut dependent) = (vec![load], HashSet::from([load]));

@@ -33,7 +33,7 @@ impl Touched {
         let name = instruction.callee().map(Value::name).unwrap_or_default();
         let is_idle = || {
             let callee = instruction.callee().and_then(Value::as_function);
-            callee.is_some_and(|callee| callee.has_attribute("speculatable"))
+            callee.is_some_and(|callee| callee.has_attribute("speculatable") || callee.touches_no_memory())
                 || ["llvm.assume", "llvm.experimental.noalias"]
                     .iter()
                     .any(|start| name.starts_with(start))

@@ -74,7 +74,7 @@ fn message(args: &[Value]) -> Option<String> {
 }
 
 /// Reads a constant `core::panic::Location`: the file's address and length, a line and a column.
-fn location(pointer: Value) -> Option<(String, u32)> {
+pub(super) fn location(pointer: Value) -> Option<(String, u32)> {
     let fields = pointer.initializer()?;
     let (file, numbers) =
         (fields.try_operand(0)?.initializer()?.bytes()?, fields.try_operand(1)?.bytes()?);

@@ -7,6 +7,7 @@ mod faults;
 mod hooks;
 mod in_place;
 mod indirect;
+mod intrinsics;
 mod linker;
 mod maths;
 mod origin;
@@ -17,6 +18,7 @@ mod refuse;
 mod reports;
 mod retarget;
 mod segment;
+mod specialise;
 mod stand_in;
 mod workgroup;
 
@@ -52,7 +54,8 @@ pub(crate) fn prepare(
     kernel: &mut Kernel,
     constant_space: u32,
 ) -> Result<()> {
-    let maths = Maths::of(module, kernel.family);
+    let entry = kernel.entry();
+    let maths = Maths::of(module, kernel.target.family());
     let mut linker = Linker::new(module, machine, maths, &mut kernel.libraries)?;
     maths.relax(module);
     linker.link_crates()?;
@@ -67,7 +70,9 @@ pub(crate) fn prepare(
     }
     module.verify()?;
     let mut phases = phases::Phases::hold(module, kernel.frame.cooperative);
+    kernel.is_specialised = specialise::to_target(module, &entry, machine)?;
     module.run_passes(INLINE, Some(machine))?;
+    let intrinsics = intrinsics::Pending::gather(module)?;
     let panics = faults::mark(module);
     phases.release(module, body);
     barriers::forget_aliasing(module);
@@ -76,6 +81,8 @@ pub(crate) fn prepare(
         module.run_passes(SIMPLIFY, Some(machine))?;
     }
     linker.check()?;
+    specialise::drop_empty_ballots(module, machine)?;
+    intrinsics.lower(module, &entry, machine)?;
     phases.check(module, body)?;
     if kernel.frame.cooperative {
         barriers::prune(module, body);

@@ -9,6 +9,8 @@ use std::collections::HashSet;
 
 /// Wraps all code that differs between the items of a workgroup.
 const GUARD: &str = "kernarg_device::group::guarded_work";
+/// Wraps code that is the same in each lane of a wave. It contains panics, and may have no effects.
+const WAVE_GUARD: &str = "kernarg_device::group::waves::guarded_work_of_wave";
 /// Marks an effect that is no atomic instruction.
 const EFFECT: &str = "__kernarg_effect";
 
@@ -27,7 +29,8 @@ pub(super) struct Phases {
 }
 
 fn guards(module: &Module<'_>) -> Vec<Value> {
-    module.functions().filter(|&function| rust_name(function).starts_with(GUARD)).collect()
+    let is_guard = |name: String| name.starts_with(GUARD) || name.starts_with(WAVE_GUARD);
+    module.functions().filter(|&function| is_guard(rust_name(function))).collect()
 }
 
 /// Detection of the host's features does so, and has to fold.
@@ -45,7 +48,7 @@ impl Phases {
 
     /// Marks what is in a guard, once panics are marked, and lets the guards be inlined.
     pub fn release(&mut self, module: &Module<'_>, body: Value) {
-        let guards = guards(module);
+        let mut guards = guards(module);
         for call in module.calls(faults::PANIC) {
             match call.block().function() {
                 function if guards.contains(&function) => faults::contain(module, call),
@@ -53,6 +56,8 @@ impl Phases {
                 _ => {}
             }
         }
+        guards.iter().for_each(|guard| guard.add_attributes(&["alwaysinline"]));
+        guards.retain(|&guard| rust_name(guard).starts_with(GUARD));
         for call in module.calls(EFFECT) {
             if !self.cooperative || guards.contains(&call.block().function()) {
                 call.erase();
@@ -64,7 +69,6 @@ impl Phases {
                 .instructions()
                 .filter(|it| it.is_atomic_access() && !reads_constant(*it))
                 .for_each(|it| it.set_volatile(true));
-            guard.add_attributes(&["alwaysinline"]);
         }
     }
 

@@ -23,6 +23,7 @@ handle!(BuilderRef {
     fn select(condition: Value, then: Value, otherwise: Value, name: Name) -> Value = LLVMBuildSelect;
     fn call(signature: Type, function: Value, args: *const Value, count: u32, name: Name) -> Value = LLVMBuildCall2;
     fn memcpy(target: Value, target_align: u32, source: Value, source_align: u32, size: Value) -> Value = LLVMBuildMemCpy;
+    fn extract(whole: Value, index: u32, name: Name) -> Value = LLVMBuildExtractValue;
     fn phi(of: Type, name: Name) -> Value = LLVMBuildPhi;
     fn branch(to: Block) -> Value = LLVMBuildBr;
     fn branch_if(condition: Value, then: Block, otherwise: Block) -> Value = LLVMBuildCondBr;
@@ -109,6 +110,14 @@ impl Builder {
 
     pub fn memcpy(&self, target: Value, source: Value, size: Value) {
         self.0.memcpy(target, 1, source, 1, size);
+    }
+
+    pub fn field(&self, whole: Value, index: u32) -> Value {
+        self.0.extract(whole, index, UNNAMED)
+    }
+
+    pub fn store_unaligned(&self, value: Value, pointer: Value) {
+        self.0.store(value, pointer).set_alignment(1);
     }
 
     pub fn phi(&self, of: Type) -> Value {

@@ -38,11 +38,13 @@ macro_rules! handle {
 }
 
 mod builder;
+mod intrinsic;
 mod machine;
 mod module;
 mod value;
 
 pub(crate) use builder::Builder;
+pub(crate) use intrinsic::{intrinsic_type, on_fatal_error};
 pub(crate) use machine::{DataLayout, Machine};
 pub(crate) use module::{Context, Module};
 pub(crate) use value::{Block, FloatFlags, Linkage, Opcode, Place, Type, TypeKind, Value};

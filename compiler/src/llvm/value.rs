@@ -320,6 +320,10 @@ impl Value {
         self.raw_attribute(Place::Function, attribute_kind(name)).is_some()
     }
 
+    pub fn touches_no_memory(self) -> bool {
+        self.raw_attribute(Place::Function, attribute_kind("memory")).map(Attribute::value) == Some(0)
+    }
+
     /// Removes an attribute of either sort from a function.
     pub fn remove_attribute(self, name: &str) {
         match attribute_kind(name) {

@@ -22,7 +22,7 @@ const MAX_FIXED_MEMORY: usize = 48 << 10;
 const VERSIONS: [(usize, &str); 4] =
     [(120, "+ptx87"), (100, "+ptx86"), (89, "+ptx78"), (0, "+ptx77")];
 
-fn machine(target: Target) -> Result<Machine> {
+pub(crate) fn machine(target: Target) -> Result<Machine> {
     let version = VERSIONS.iter().find(|(from, _)| target.capability() >= Some(*from));
     Machine::with_features(TRIPLE, target.name(), version.ok_or("it is not NVIDIA's")?.1)
 }

@@ -10,6 +10,7 @@ mod tuple;
 
 pub use checked::Checked;
 pub use pod::PodArg;
+pub(crate) use scalar::one_leaf;
 
 use crate::{Packer, Unpacker};
 use kernarg_abi::Shape;

@@ -31,7 +31,7 @@ macro_rules! one_leaf {
         impl<$($generics)*> Plain for $type {}
     };
 }
-pub(super) use one_leaf;
+pub(crate) use one_leaf;
 
 macro_rules! numbers {
     ($($type:ty),*) => {$(

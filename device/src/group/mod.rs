@@ -2,15 +2,19 @@
 
 mod atomics;
 mod collective;
+mod lanes;
 mod private;
 mod shared;
 mod view;
 pub mod wave;
+mod waves;
 
 pub use atomics::Atomics;
+pub use lanes::{Lane, Lanes, Wave};
 pub use private::Private;
 pub use shared::Shared;
 pub use view::{At, Form, View};
+pub use waves::{PerWave, Slot, WaveView};
 
 use crate::builtin::sealed::Sealed;
 use crate::{BuiltinParam, PerGroup, Unpacker, Witness, hook};
@@ -34,6 +38,8 @@ pub struct Group<'a> {
     origin: [usize; 3],
     height: usize,
     fault: *const Cell<[usize; 3]>,
+    /// The lanes of a wave, on a device that has none.
+    played_lanes: usize,
     launch: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
@@ -47,7 +53,8 @@ impl BuiltinParam for Group<'_> {
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Group<'a> {
         let (size, local) = from.flat_position();
         let (origin, height, fault) = (from.item.global, from.workgroup_size(1), from.item.fault);
-        Group { size, local, alive: true, origin, height, fault, launch: PhantomData }
+        let played_lanes = from.wave.max(32);
+        Group { size, local, alive: true, origin, height, fault, played_lanes, launch: PhantomData }
     }
 }
 

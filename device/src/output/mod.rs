@@ -5,12 +5,14 @@ mod matrix;
 mod per_group;
 mod scatter;
 mod tile;
+mod wave_tile;
 
 pub use each::{ChunksMut, Each};
 pub use matrix::{MatrixMut, Strided};
 pub use per_group::{Elements, PerGroup};
 pub use scatter::{Scatter, UniqueScatter};
 pub use tile::{GroupTile, Tile};
+pub use wave_tile::WaveTile;
 
 use crate::{KernelArg, RangeError};
 use kernarg_abi::{Field, Shape};

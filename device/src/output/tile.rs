@@ -45,6 +45,20 @@ impl<'a, T, const R: usize, const C: usize> Tile<'a, T, R, C> {
         }
     }
 
+    /// The smaller tile in a column and a row of such tiles. It is empty if that is past the edge.
+    ///
+    /// # Safety
+    ///
+    /// It is the caller's to lend.
+    #[inline(always)]
+    pub(super) unsafe fn smaller<const ROWS: usize, const COLUMNS: usize>(
+        &self,
+        at: [usize; 2],
+    ) -> Tile<'a, T, ROWS, COLUMNS> {
+        // SAFETY: the caller vouches for it.
+        unsafe { Tile::within(self.first, self.stride, [self.rows, self.columns], at) }
+    }
+
     /// Its rows that are within the matrix.
     #[inline(always)]
     pub fn rows(&self) -> usize {
@@ -58,7 +72,7 @@ impl<'a, T, const R: usize, const C: usize> Tile<'a, T, R, C> {
     }
 
     #[inline(always)]
-    fn find(&self, [row, column]: [usize; 2]) -> Option<*mut T> {
+    pub(super) fn find(&self, [row, column]: [usize; 2]) -> Option<*mut T> {
         // SAFETY: the element is in the tile.
         (row < self.rows && column < self.columns)
             .then(|| unsafe { self.first.add(row * self.stride + column) })
@@ -223,8 +237,7 @@ unsafe impl<'v, T, const R: usize, const C: usize, const ROWS: usize, const COLU
 
     #[inline(always)]
     unsafe fn part(&self, at: At) -> Self::Part {
-        let Tile { first, stride, rows, columns, .. } = *self.0;
         // SAFETY: the caller asks once, within the extent.
-        unsafe { Tile::within(first, stride, [rows, columns], [at.x(), at.y()]) }
+        unsafe { self.0.smaller([at.x(), at.y()]) }
     }
 }

@@ -3,7 +3,7 @@
 use super::launch::launch;
 use super::model::{Kernel, Param};
 use super::options::{Layout, Workgroup};
-use super::{foreign, uses};
+use super::{foreign, instances, tuning, uses};
 use crate::embed::{self, Instance};
 use crate::types::ends;
 use kernarg_abi::Target;
@@ -30,18 +30,17 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
         let unpack = param.item(quote!(unpack));
         quote_spanned!(ends(&param.ty).1=> #unpack(#from))
     });
-    let (assembly, bodies) = (&kernel.assembly.spans, kernel.assembly.items(kernel.has_body));
+    let mut places = kernel.assembly.spans.clone();
+    tuning::raw_calls(kernel.function.block.to_token_stream(), &mut places);
+    let (assembly, bodies) = (&places, kernel.assembly.items(kernel.has_body));
     let (has_body, is_foreign) = (kernel.has_body, kernel.is_foreign());
     let (find_code, code) = if is_foreign {
         (quote!(::core::option::Option::None), if kernel.is_generic() { quote!() } else { checks })
     } else if kernel.is_generic() {
         let instances = kernel.options.instances.iter().flat_map(|instances| &instances.list);
         let registered = instances.map(|instance| {
-            let span = ends(&instance.args).0;
-            let (mut name, args) = (name.clone(), &instance.args);
-            name.set_span(name.span().located_at(span));
-            let close = quote_spanned!(ends(args).1=> >);
-            Instance { ty: &parse_quote!(#name <#args #close), source, span, assembly }
+            let (ty, span) = (&instances::instance_type(name, instance), ends(&instance.args).0);
+            Instance { ty, source, span, assembly }
                 .registered(targets)
         });
         (quote!(::kernarg::__private::Instance::find::<Self>()), quote!(#(#registered)*))
@@ -66,6 +65,7 @@ pub(super) fn kernel(kernel: &Kernel, source: &str, targets: &[Target]) -> Token
             }
 
             unsafe impl #generics ::kernarg::__private::Kernel for #name #arguments #bounds {
+                #[allow(unused_parens, clippy::nonminimal_bool, clippy::double_parens)]
                 const SIGNATURE: &'static ::kernarg::__private::Signature<'static> = #signature;
                 const CONTRACT: ::core::primitive::bool = #contract;
                 const FAST_MATH: ::core::primitive::bool = #fast_math;
@@ -188,7 +188,7 @@ fn signature(kernel: &Kernel) -> TokenStream {
             same_length: ::core::option::Option::#same_length,
         })
     });
-    let uses::Uses { list, opaque } = uses::of(kernel);
+    let (uses::Uses { list, opaque }, tuning) = (uses::of(kernel), tuning::value(kernel));
     let order = if options.layout == Layout::C { quote!(Declared) } else { quote!(Ranked) };
     let (workgroup, preload, short_lengths) =
         (workgroup(kernel), options.preload != Some(false), options.len.is_some());
@@ -201,6 +201,7 @@ fn signature(kernel: &Kernel) -> TokenStream {
         order: ::kernarg::__private::Order::#order,
         preload: #preload && ::kernarg::__private::check::preload_switch(::core::option_env!(#PRELOAD_VARIABLE)),
         short_lengths: #short_lengths,
+        tuning: #tuning,
     })
 }
 

@@ -17,6 +17,7 @@ struct Passed {
     index: usize,
     /// `name: Type`
     declaration: TokenStream,
+    host: TokenStream,
     /// The statement that packs it.
     pack: TokenStream,
     setter: Ident,
@@ -43,6 +44,7 @@ impl Passed {
         Self {
             index,
             declaration: quote!(#name: #host),
+            host,
             pack: quote_spanned!(ends(&param.ty).1=> #pack(&#name, #to);),
             setter: format_ident!("set_{label}"),
         }
@@ -75,7 +77,7 @@ pub(super) fn launch(kernel: &Kernel) -> TokenStream {
         quote!(prepare(#params) -> ::kernarg::Result<::kernarg::Prepared<Self>>),
         quote!(::kernarg::Prepared::new(#record, #stream, #grid, |#to, #next| { #(#packs)* })),
     );
-    let setters = passed.iter().map(|Passed { index, declaration, pack, setter }| {
+    let setters = passed.iter().map(|Passed { index, declaration, pack, setter, .. }| {
         function(
             kernel,
             "Replaces this argument of a prepared launch. A buffer must keep its length.",
@@ -83,7 +85,10 @@ pub(super) fn launch(kernel: &Kernel) -> TokenStream {
             quote!(#prepared.set::<#index>(|#to| { #pack })),
         )
     });
-    quote!(#launch #prepare #(#setters)*)
+    let (safety, hosts) = (safety(kernel), passed.iter().map(|it| &it.host));
+    let pointer = quote!(#safety fn(&::kernarg::Stream, ::kernarg::Grid, #(#hosts),*) -> ::kernarg::Result<()>);
+    let listing = super::instances::listing(kernel, &pointer);
+    quote!(#launch #prepare #(#setters)* #listing)
 }
 
 /// A function that is as visible and as safe as the kernel.

@@ -1,6 +1,7 @@
 //! Every mention of a parameter in a body. What none of them covers is dropped from the layout,
 //! so this errs towards a mention: it ignores shadowing, and gives up on whatever it cannot read.
 
+use super::constants::{self, Conditions};
 use super::model::{Kernel, is_lint_level};
 use super::uses::{Step, Use, macro_arguments};
 use proc_macro2::{TokenStream, TokenTree};
@@ -12,11 +13,12 @@ pub(super) struct Mentions<'k> {
     pub found: Vec<Use>,
     /// The body holds code that cannot be seen, which may name any parameter.
     pub opaque: bool,
+    conditions: Conditions,
 }
 
 impl<'k> Mentions<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
-        let mut mentions = Self { kernel, found: Vec::new(), opaque: false };
+        let mut mentions = Self { kernel, found: Vec::new(), opaque: false, conditions: Vec::new() };
         kernel.function.attrs.iter().for_each(|attribute| mentions.visit_attribute(attribute));
         mentions.visit_block(&kernel.function.block);
         let patterns = kernel.params.iter().enumerate().filter(|(_, param)| {
@@ -29,7 +31,7 @@ impl<'k> Mentions<'k> {
     /// Hygiene lets two parameters have one name.
     fn note(&mut self, name: &Ident, path: &[Step]) {
         let named = self.kernel.params.iter().enumerate().filter(|(_, param)| param.is_named(name));
-        self.found.extend(named.map(|(param, _)| Use { path: path.to_vec(), ..Use::whole(param) }));
+        self.found.extend(named.map(|(param, _)| Use { path: path.to_vec(), conditions: self.conditions.clone(), ..Use::whole(param) }));
     }
 
     fn scan(&mut self, tokens: TokenStream) {
@@ -68,6 +70,18 @@ impl Visit<'_> for Mentions<'_> {
             (_, Expr::Verbatim(_)) => self.opaque = true,
             _ => visit::visit_expr(self, expr),
         }
+    }
+
+    fn visit_expr_if(&mut self, branch: &syn::ExprIf) {
+        let [then, otherwise] = constants::of_arms(&branch.cond, &self.kernel.generics);
+        let outer = self.conditions.clone();
+        branch.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
+        self.visit_expr(&branch.cond);
+        self.conditions.extend(then);
+        self.visit_block(&branch.then_branch);
+        self.conditions = [&outer[..], &otherwise].concat();
+        branch.else_branch.iter().for_each(|(_, other)| self.visit_expr(other));
+        self.conditions = outer;
     }
 
     fn visit_pat(&mut self, pattern: &syn::Pat) {

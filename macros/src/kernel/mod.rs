@@ -2,13 +2,16 @@
 
 mod assembly;
 mod closures;
+mod constants;
 mod expand;
 mod fallback;
 mod foreign;
+mod instances;
 mod launch;
 mod mentions;
 mod model;
 mod options;
+mod tuning;
 mod uses;
 mod validate;
 
@@ -43,6 +46,7 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let kernel = model::Kernel::new(options, function, has_body, &mut errors);
     validate::kernel(&kernel, &mut errors);
+    tuning::validate(&kernel, &mut errors);
     let targets = embed::targets(&mut errors);
     if errors.is_empty() {
         expand::kernel(&kernel, &source, &targets)

@@ -67,7 +67,7 @@ impl Kernel {
         has_body: bool,
         errors: &mut Errors,
     ) -> Self {
-        let options = errors.check(Options::parse(options)).unwrap_or_default();
+        let mut options = errors.check(Options::parse(options)).unwrap_or_default();
         let assembly = Assembly::take(&mut function.attrs, errors);
         let declared = function.sig.generics.clone();
         let mut params = Vec::new();
@@ -78,6 +78,7 @@ impl Kernel {
         }
         let (mut generics, lifetimes) = generics::split_off_lifetimes(&declared);
         generics::add_bounds(&mut generics, params.iter().map(|param| &param.ty));
+        options.instances.iter_mut().for_each(|instances| instances.multiply(&generics, errors));
         Self { options, function, has_body, assembly, params, generics, lifetimes }
     }
 

@@ -1,12 +1,12 @@
 //! The options of `#[kernel(…)]`.
 
+use super::instances::Instances;
+use super::tuning::{Constant, Targets};
 use darling::ast::NestedMeta;
 use darling::util::Override;
 use darling::{Error, FromMeta};
 use proc_macro2::TokenStream;
-use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
-use syn::{AngleBracketedGenericArguments, Expr, GenericArgument, Lit, Meta, Token, parse_quote};
+use syn::{Expr, Lit, Meta};
 
 #[derive(Default, FromMeta)]
 #[darling(default)]
@@ -17,6 +17,11 @@ pub(super) struct Options {
     pub contract: bool,
     pub fast_math: bool,
     pub len: Option<ShortLengths>,
+    pub targets: Option<Targets>,
+    pub wave: Option<Constant>,
+    pub waves_per_unit: Option<Constant>,
+    pub registers: Option<Constant>,
+    pub deny_spills: bool,
     pub instances: Option<Instances>,
     /// With the kernel's name in its file, if that is not the function's.
     pub foreign: Option<Override<String>>,
@@ -97,30 +102,5 @@ impl FromMeta for ShortLengths {
             _ => Err(Error::custom("write `len = u32` for 32-bit lengths, or nothing for 64")
                 .with_span(expr)),
         }
-    }
-}
-
-pub(super) struct Instances {
-    pub meta: Meta,
-    pub list: Vec<AngleBracketedGenericArguments>,
-}
-
-impl FromMeta for Instances {
-    fn from_meta(meta: &Meta) -> darling::Result<Self> {
-        fn instance(input: ParseStream<'_>) -> syn::Result<AngleBracketedGenericArguments> {
-            if input.peek(Token![<]) {
-                return input.parse();
-            }
-            let only: GenericArgument = input.parse()?;
-            Ok(parse_quote!(<#only>))
-        }
-        let Meta::List(list) = meta else {
-            return Err(Error::custom("write a list, as in `instances(<f32, 4>, <f64, 2>)`")
-                .with_span(meta));
-        };
-        let list = list.parse_args_with(|input: ParseStream<'_>| {
-            Punctuated::<_, Token![,]>::parse_terminated_with(input, instance)
-        })?;
-        Ok(Self { meta: meta.clone(), list: list.into_iter().collect() })
     }
 }

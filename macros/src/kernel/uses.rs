@@ -4,6 +4,7 @@
 //! access, a branch or a call that may hold either *demands* its operands, which ranks them. A
 //! wrong guess here costs only speed, since every mention follows in the list.
 
+use super::constants::{self, Conditions};
 use super::mentions::Mentions;
 use super::model::Kernel;
 use crate::types::last_name;
@@ -63,6 +64,7 @@ pub(super) struct Use {
     pub param: usize,
     pub path: Vec<Step>,
     pub if_memory: bool,
+    pub conditions: Conditions,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -79,7 +81,7 @@ pub(super) struct Uses {
 
 pub(super) fn of(kernel: &Kernel) -> Uses {
     let mut demands =
-        Demands { kernel, scope: Vec::new(), flow: Flow::default(), list: Vec::new() };
+        Demands { kernel, scope: Vec::new(), flow: Flow::default(), list: Vec::new(), conditions: Vec::new() };
     for (index, param) in kernel.params.iter().enumerate() {
         demands.bind(&param.pattern, &Flow { sources: vec![Use::whole(index)], exact: true });
     }
@@ -104,7 +106,7 @@ pub(super) fn macro_arguments(call: &Macro) -> Option<Punctuated<Expr, Token![,]
 
 impl Use {
     pub fn whole(param: usize) -> Self {
-        Self { param, path: Vec::new(), if_memory: false }
+        Self { param, path: Vec::new(), if_memory: false, conditions: Vec::new() }
     }
 }
 
@@ -176,6 +178,7 @@ struct Demands<'k> {
     /// What the operands visited so far come from.
     flow: Flow,
     list: Vec<Use>,
+    conditions: Conditions,
 }
 
 impl Demands<'_> {
@@ -283,7 +286,12 @@ impl Demands<'_> {
 
     fn eval(&mut self, expr: &Expr) -> Flow {
         if let Some(variable) = self.variable(expr) {
-            return variable.clone();
+            let mut flow = variable.clone();
+            for source in &mut flow.sources {
+                let new: Vec<_> = self.conditions.iter().filter(|it| !source.conditions.contains(it)).cloned().collect();
+                source.conditions.extend(new);
+            }
+            return flow;
         }
         let operands = |this: &mut Self| this.scoped(|this| visit::visit_expr(this, expr));
         match (expr, Step::last_of(expr)) {
@@ -342,9 +350,14 @@ impl Demands<'_> {
     fn control(&mut self, expr: &Expr) {
         match expr {
             Expr::If(branch) => {
+                let [then, otherwise] = constants::of_arms(&branch.cond, &self.kernel.generics);
+                let outer = self.conditions.clone();
                 self.demand_value(&branch.cond);
+                self.conditions.extend(then);
                 self.visit_block(&branch.then_branch);
+                self.conditions = [&outer[..], &otherwise].concat();
                 branch.else_branch.iter().for_each(|(_, other)| self.visit_expr(other));
+                self.conditions = outer;
             }
             Expr::While(repeat) => {
                 self.demand_value(&repeat.cond);
@@ -420,7 +433,8 @@ impl Visit<'_> for Demands<'_> {
 
 impl ToTokens for Use {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { param, path, if_memory } = self;
+        let Self { param, path, if_memory, conditions } = self;
+        let conditions = conditions.iter().filter_map(|text| text.parse::<TokenStream>().ok());
         let path = path.iter().map(|step| match step {
             Step::Field(name) => quote!(Field(#name)),
             Step::Index(index) => quote!(Index(#index)),
@@ -430,6 +444,7 @@ impl ToTokens for Use {
             param: #param,
             path: &[#(::kernarg::__private::Step::#path),*],
             if_memory: #if_memory,
+            untaken: !(true #(&& #conditions)*),
         }));
     }
 }

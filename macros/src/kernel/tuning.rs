@@ -1,0 +1,120 @@
+//! The options that choose a kernel's targets and tune its code.
+
+use super::model::Kernel;
+use crate::errors::Errors;
+use darling::{Error, FromMeta};
+use kernarg_abi::{Family, Target};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, Meta, RangeLimits, Token};
+
+/// A constant expression, which may name the kernel's generics.
+pub(super) struct Constant(Expr);
+
+impl FromMeta for Constant {
+    fn from_expr(expr: &Expr) -> darling::Result<Self> {
+        Ok(Self(expr.clone()))
+    }
+}
+
+/// `targets(gfx942, gfx11, nvidia)`
+pub(super) struct Targets(Vec<Target>);
+
+/// Each name that selects `target`.
+fn names(target: Target) -> impl Iterator<Item = String> {
+    let family = format!("{:?}", target.family());
+    let generation = match target.family() {
+        Family::Amd => target.name().get(..target.name().len() - 2),
+        _ => None,
+    };
+    [Some(target.name()), generation, Some(&family)]
+        .map(|name| name.map(|name| name.to_lowercase().replace('-', "_")))
+        .into_iter()
+        .flatten()
+}
+
+impl FromMeta for Targets {
+    fn from_meta(meta: &Meta) -> darling::Result<Self> {
+        let usage = || {
+            Error::custom("write a list, as in `targets(gfx942, gfx11, nvidia)`").with_span(meta)
+        };
+        let list = meta.require_list().map_err(|_| usage())?;
+        let list = list.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated);
+        let mut targets = Vec::new();
+        for typed in list.ok().filter(|list| !list.is_empty()).ok_or_else(usage)? {
+            let (name, all) = (typed.to_string().to_lowercase(), Target::ALL.iter().copied());
+            let before = targets.len();
+            targets.extend(Target::from_name(&name));
+            targets.extend(all.clone().filter(|&target| names(target).any(|it| it == name)));
+            if targets.len() == before {
+                let known: Vec<_> = all.flat_map(names).collect();
+                let help = match kernarg_compiler::closest(&name, known.iter().map(String::as_str)) {
+                    Some(guess) => format!("did you mean `{guess}`?"),
+                    None => "name a chip, a generation or a family, as in `gfx942, gfx11, nvidia`".into(),
+                };
+                let message = format!("unknown target `{typed}`: {help}");
+                return Err(Error::custom(message).with_span(&typed));
+            }
+        }
+        Ok(Self(targets))
+    }
+}
+
+pub(super) fn supports(kernel: &Kernel, target: Target) -> bool {
+    kernel.options.targets.as_ref().is_none_or(|Targets(list)| list.contains(&target))
+}
+
+pub(super) fn validate(kernel: &Kernel, errors: &mut Errors) {
+    let options = &kernel.options;
+    if let Some(Constant(wave)) = &options.wave
+        && (kernel.assembly.is_given || options.barriers.is_present())
+    {
+        let other = if kernel.assembly.is_given { "a body in assembly" } else { "`barriers`" };
+        errors.at(wave, format!("{other} runs in each device's own waves: remove `wave`"));
+    }
+}
+
+/// The value of the signature's `tuning`.
+pub(super) fn value(kernel: &Kernel) -> TokenStream {
+    let options = &kernel.options;
+    let number = |value: Option<&Expr>| value.map_or(quote!(0), Expr::to_token_stream);
+    let given = [&options.wave, &options.registers, &options.waves_per_unit];
+    let [wave, registers, waves] = given.map(|it| it.as_ref().map(|Constant(value)| value));
+    let span = wave.or(registers).or(waves).map_or_else(Span::call_site, Expr::span);
+    let (fewest, most) = match waves {
+        Some(Expr::Range(range)) => {
+            let open = matches!(range.limits, RangeLimits::HalfOpen(_)) && range.end.is_some();
+            let (fewest, end) = (range.start.as_deref(), number(range.end.as_deref()));
+            let fewest = fewest.map_or(quote!(1), Expr::to_token_stream);
+            (fewest, if open { quote!((#end) - 1) } else { end })
+        }
+        fewest => (number(fewest), quote!(0)),
+    };
+    let (wave, registers, deny_spills) = (number(wave), number(registers), options.deny_spills);
+    let excluded = Target::ALL.iter().filter(|&&target| !supports(kernel, target));
+    let excluded: usize = excluded.map(|&target| 1 << target as usize).sum();
+    let tuning = quote!(::kernarg::__private::Tuning {
+        wave: #wave,
+        waves_per_unit: [#fewest, #most],
+        registers: #registers,
+        deny_spills: #deny_spills,
+        excluded: #excluded,
+    });
+    quote_spanned!(span=> ::kernarg::__private::check::tuning(#tuning))
+}
+
+/// The `file:line` of each intrinsic and piece of inline assembly, and its tokens.
+pub(super) fn raw_calls(tokens: TokenStream, found: &mut Vec<(String, Span)>) {
+    for token in tokens {
+        let span = token.span();
+        match token {
+            TokenTree::Ident(name) if name == "intrinsic" || name == "gpu_asm" => {
+                found.push((format!("{}:{}", span.file(), span.start().line), span));
+            }
+            TokenTree::Group(group) => raw_calls(group.stream(), found),
+            _ => {}
+        }
+    }
+}
