@@ -3,7 +3,8 @@
 use crate::encode::{BUILTINS, HINTS, LEAVES, MAGIC, ORDERS, tag};
 use crate::flatten::has_one_length;
 use crate::{
-    Arena, Field, Leaf, MAX_LEAVES, MAX_WORKGROUP, Param, Shape, Signature, Step, Tuning, Use, Workgroup,
+    Arena, Field, Leaf, MAX_LEAVES, MAX_WORKGROUP, Param, Shape, Signature, Step, Tuning, Use,
+    Workgroup,
 };
 use alloc::vec::Vec;
 use core::fmt;
@@ -133,6 +134,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         require(align.is_power_of_two(), "an alignment is not a power of two")?;
         let fingerprint = self.bytes(8)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
         let claims = crate::Claims(self.bytes(1)?[0]);
+        let (flat, element) = (self.flag()?, self.text()?);
         let shape = match self.number()? {
             tag::LEAF => leaf(name, size, align, self.variant(LEAVES)?)?,
             tag::STRUCT => {
@@ -154,7 +156,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         };
         require((shape.size, shape.align) == (size, align), "a type has the wrong size")?;
         require(shape.leaves <= MAX_LEAVES && shape.c_size <= MAX_SIZE, "a type is too large")?;
-        Ok(self.arena.keep(Shape { name, fingerprint, claims, ..shape }))
+        Ok(self.arena.keep(Shape { name, element, fingerprint, claims, ..shape.borrowing(!flat) }))
     }
 
     fn fields(&mut self, depth: usize) -> Read<&'a [Field<'a>]> {
@@ -165,7 +167,12 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     fn used(&mut self) -> Read<Use<'a>> {
-        Ok(Use { param: self.number()?, path: self.list(Self::step)?, if_memory: self.flag()?, untaken: self.flag()? })
+        Ok(Use {
+            param: self.number()?,
+            path: self.list(Self::step)?,
+            if_memory: self.flag()?,
+            untaken: self.flag()?,
+        })
     }
 
     fn step(&mut self) -> Read<Step<'a>> {
@@ -201,7 +208,7 @@ fn leaf(name: &str, size: usize, align: usize, leaf: Leaf) -> Read<Shape<'_>> {
     let sound = match leaf {
         Leaf::Bool => size == 1,
         Leaf::Pointer | Leaf::Buffer | Leaf::Length | Leaf::EachLength => size == 8,
-        _ => true,
+        _ => size == 8 || !leaf.is_for_images(),
     };
     require(sound && size.is_multiple_of(align), "a value has the wrong size")?;
     Ok(Shape { size, align, c_size: size, c_align: align, ..Shape::leaf::<u8>(name, leaf) })

@@ -20,7 +20,8 @@ macro_rules! variants {
 }
 
 variants! {
-    LEAVES: Leaf = Number NonZero Bool Tag Pointer Buffer Length EachLength Bytes;
+    LEAVES: Leaf = Number NonZero Bool Tag Pointer Buffer Length EachLength Bytes Image OutputImage
+        Sampler;
     BUILTINS: Builtin = GlobalId LocalId WorkgroupId ClusterId WorkgroupSize WorkgroupCount GridSize
         LaneId WaveSize DispatchId DispatchPtr QueuePtr ScratchSize Group Shared SharedSlice;
     HINTS: Hint = None Preload Lazy;
@@ -59,8 +60,17 @@ impl Signature<'_> {
 
     /// Returns the length of its encoding, and writes that at the start of `out` if it fits.
     pub const fn encode_into(&self, out: &mut [u8]) -> usize {
-        let Signature { name, params, uses, opaque, workgroup, order, preload, short_lengths, tuning } =
-            *self;
+        let Signature {
+            name,
+            params,
+            uses,
+            opaque,
+            workgroup,
+            order,
+            preload,
+            short_lengths,
+            tuning,
+        } = *self;
         let mut to = Writer { room: out.len(), out, len: 0 };
         to.bytes(MAGIC);
         to.text(name);
@@ -129,7 +139,8 @@ impl Writer<'_> {
         self.number(shape.size);
         self.number(shape.align);
         self.bytes(&shape.fingerprint.to_le_bytes());
-        self.bytes(&[shape.claims.0]);
+        self.bytes(&[shape.claims.0, shape.flat as u8]);
+        self.text(shape.element);
         match shape.kind {
             Kind::Leaf(leaf) => self.tagged(tag::LEAF, leaf as usize),
             Kind::Struct { fields, .. } => self.fields(tag::STRUCT, fields),

@@ -81,8 +81,20 @@ impl Frame {
 
     /// Undoes [`Frame::to_words`].
     pub const fn from_words(words: [usize; Self::WORDS]) -> Self {
-        let [eager_end, lazy_end, end, inputs, preload, x, y, z, dimensions, memory, cooperative, tuning @ ..] =
-            words;
+        let [
+            eager_end,
+            lazy_end,
+            end,
+            inputs,
+            preload,
+            x,
+            y,
+            z,
+            dimensions,
+            memory,
+            cooperative,
+            tuning @ ..,
+        ] = words;
         Self {
             eager_end: Offset(eager_end),
             lazy_end: Offset(lazy_end),

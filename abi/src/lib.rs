@@ -36,6 +36,7 @@ mod decode;
 mod encode;
 mod flatten;
 mod frame;
+pub mod intel;
 mod layout;
 mod load;
 mod location;

@@ -2,13 +2,16 @@
 
 use crate::library::Libraries;
 use crate::llvm::{Linkage, Machine, Module, Value};
-use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia};
-use kernarg_abi::{Entry, Family, Frame, Target, Tuning};
+use crate::{Code, Doing, FaultSite, Object, Result, Toolchain, amd, nvidia, spirv};
+use kernarg_abi::intel::Parameters;
+use kernarg_abi::{Entry, Family, Frame, Layout, Target, Tuning};
 
 /// What is the same for a kernel on every target.
 pub(crate) struct Kernel {
     pub symbol: String,
     pub frame: Frame,
+    /// The segment, as OpenCL takes it.
+    pub parameters: Parameters,
     /// Where any family's body can fault.
     pub faults: Vec<FaultSite>,
     /// The first of the targets whose body is being prepared.
@@ -31,27 +34,31 @@ fn generator(family: Family) -> &'static Generator {
     match family {
         Family::Amd => &amd::GENERATOR,
         Family::Nvidia => &nvidia::GENERATOR,
+        Family::Spirv => &spirv::GENERATOR,
     }
 }
 
 /// `at_stage` hears what is about to be done, so that a crash in LLVM can be explained.
 pub(crate) fn code(
     module: &Module<'_>,
-    (name, frame): (&str, Frame),
+    (name, layout): (&str, &Layout<'_>),
     targets: &[Target],
     toolchain: &Toolchain,
     at_stage: impl Fn(&str) -> Result<()>,
 ) -> Result<Code> {
     let mut kernel = Kernel {
         symbol: symbol(name),
-        frame,
+        frame: layout.frame,
+        parameters: Parameters::of(layout),
         faults: Vec::new(),
         prints: false,
         target: Target::Gfx942,
         is_specialised: false,
         libraries: toolchain.libraries.clone(),
     };
-    let targets = supported(&frame.tuning, targets)?;
+    let mut targets = supported(&layout.frame.tuning, targets)?;
+    // A constant in the expansion refuses these targets, unless the kernel asks to skip them.
+    targets.retain(|it| it.has_images() || !layout.has_images());
     let (mut rest, mut bodies, mut objects) = (&targets[..], Vec::new(), Vec::new());
     at_stage("while optimising it")?;
     while let [first, ..] = *rest {

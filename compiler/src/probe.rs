@@ -39,14 +39,15 @@ fn generate(definition: &str, header: &str, entry: &Entry) -> Result<()> {
     let (machine, convention) = match family {
         Family::Amd => (amd::machine(entry)?, "amdgpu_kernel"),
         Family::Nvidia => (nvidia::machine(entry.target)?, "ptx_kernel"),
-        #[allow(unreachable_patterns)]
-        _ => return Err("it has no intrinsics or assembly".into()),
+        Family::Spirv => return Err("it has no intrinsics or assembly".into()),
     };
     // A kernel's parameters are the same in every lane, so any register can hold them.
     let (result, params) = header.split_once(&format!(" @{SUBJECT}")).unwrap_or_default();
     let steps = match result {
         "void" => format!("call {header}"),
-        _ => format!("%value = call {header}\nstore volatile {result} %value, ptr addrspace(1) @out"),
+        _ => {
+            format!("%value = call {header}\nstore volatile {result} %value, ptr addrspace(1) @out")
+        }
     };
     let context = Context::new();
     let module = context.parse_text(&format!(

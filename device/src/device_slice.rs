@@ -83,7 +83,10 @@ impl fmt::Display for RangeError {
                 write!(f, "{bytes} bytes are not a whole number of blocks of {size}")
             }
             Self::Misaligned { align } => {
-                write!(f, "the range does not start at a multiple of {align} bytes, as its blocks must")
+                write!(
+                    f,
+                    "the range does not start at a multiple of {align} bytes, as its blocks must"
+                )
             }
             Self::EmptyChunks => f.write_str("a chunk has at least one element"),
             Self::NotAMatrix { rows, columns, len } => {

@@ -35,13 +35,16 @@ pub fn gemm(
         // A fragment's 16 rows lie side by side in a tile, so its lanes read different banks.
         let fetch = |from: &[Run], rows: usize, first: usize, at: usize| {
             let (step, row) = (at / (2 * rows), first + at / 2 % rows);
-            from.get(row * stride + (round * STEPS + step) * 2 + at % 2).copied().unwrap_or_default()
+            from.get(row * stride + (round * STEPS + step) * 2 + at % 2)
+                .copied()
+                .unwrap_or_default()
         };
         group.phase(&mut a_tile, |at, run| *run = fetch(a, ROWS, id.y() * ROWS, at.x()));
         group.phase(&mut b_tile, |at, run| *run = fetch(b, COLUMNS, id.x() * COLUMNS, at.x()));
         group.waves((0..8, &mut sums), |wave, (index, sums)| {
             let two = |tile: &[Run], row: usize| {
-                let load = |row: usize| Fragment::<f16>::load(wave, cast_slice(&tile[2 * row..]), 16);
+                let load =
+                    |row: usize| Fragment::<f16>::load(wave, cast_slice(&tile[2 * row..]), 16);
                 [load(row), load(row + 16)]
             };
             unroll::<STEPS>(|step| {
@@ -76,6 +79,7 @@ pub fn sample(len: usize, seed: usize) -> Vec<f16> {
 
 /// The same product on the host.
 pub fn reference(a: &[f16], b: &[f16], depth: usize) -> Vec<f32> {
-    let dot = |a: &[f16], b: &[f16]| a.iter().zip(b).map(|(a, b)| a.to_f32() * b.to_f32()).sum::<f32>();
+    let dot =
+        |a: &[f16], b: &[f16]| a.iter().zip(b).map(|(a, b)| a.to_f32() * b.to_f32()).sum::<f32>();
     a.chunks(depth).flat_map(|a| b.chunks(depth).map(move |b| dot(a, b))).collect()
 }

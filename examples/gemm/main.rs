@@ -12,7 +12,9 @@ fn main() -> kernarg::Result<()> {
     kernel::multiply(&device, size, &device.upload(&a)?, &device.upload(&b)?, &mut c)?;
     assert!(c.to_vec()? == kernel::reference(&a, &b, depth), "the product is wrong");
     println!("{rows} by {columns} by {depth} is right on {}", device.info().chip);
-    if let Some(resources) = kernel::gemm::code_object(Target::Gfx942).and_then(kernarg::Resources::of) {
+    if let Some(resources) =
+        kernel::gemm::code_object(Target::Gfx942).and_then(kernarg::Resources::of)
+    {
         println!("on gfx942: {resources:#?}");
     }
     Ok(())

@@ -42,7 +42,13 @@ fn dot(weights: &Weights, x: &Values) -> f32 {
 
 /// `y = weights * x`, with one wave for each row.
 #[kernel(workgroup = 256, len = u32, contract, deny_spills)]
-pub fn matvec(mut group: Group, id: WorkgroupId, weights: &[Weights], x: &[Values], mut y: PerGroup<[f32]>) {
+pub fn matvec(
+    mut group: Group,
+    id: WorkgroupId,
+    weights: &[Weights],
+    x: &[Values],
+    mut y: PerGroup<[f32]>,
+) {
     group.waves((0..ROWS, &mut y), |wave, (row, y)| {
         let (row, step) = (&weights[(id.x() * ROWS + row) * x.len()..][..x.len()], wave.size());
         let sums = wave.lanes(|lane| {
@@ -86,7 +92,8 @@ pub fn sample(rows: usize, blocks: usize) -> (Vec<Weights>, Vec<Values>) {
 /// The same product on the host.
 pub fn reference(weights: &[Weights], x: &[Values]) -> Vec<f32> {
     let block = |(weights, x): (&Weights, &Values)| {
-        let (nibbles, bytes) = (weights.nibbles.as_flattened(), bytemuck::cast::<_, [i8; BLOCK]>(x.bytes));
+        let (nibbles, bytes) =
+            (weights.nibbles.as_flattened(), bytemuck::cast::<_, [i8; BLOCK]>(x.bytes));
         let weight = |at: usize| f32::from(nibbles[at % 16] >> (at / 16 * 4) & 15) - 8.0;
         let sum: f32 = (0..BLOCK).map(|at| weight(at) * f32::from(bytes[at])).sum();
         sum * weights.scale.to_f32() * x.scale

@@ -49,7 +49,11 @@ pub fn gather<Launcher: 'static>(offers: &[fn(&mut dyn Any)]) -> Vec<Instance<La
 }
 
 /// Adds `K` to the list that [`gather`] is making, if it fits there.
-pub fn offer<K: Launch, Launcher: 'static>(arguments: Arguments, launch: Launcher, to: &mut dyn Any) {
+pub fn offer<K: Launch, Launcher: 'static>(
+    arguments: Arguments,
+    launch: Launcher,
+    to: &mut dyn Any,
+) {
     if let Some(list) = to.downcast_mut::<Vec<Instance<Launcher>>>() {
         list.push(Instance { launch, layout: Planned::<K>::LAYOUT, arguments, code: K::code });
     }

@@ -24,6 +24,8 @@ extern crate self as kernarg;
 
 mod backend;
 mod buffer;
+#[cfg(feature = "bundle")]
+pub mod bundle;
 mod code;
 mod cpu;
 mod device;
@@ -38,6 +40,8 @@ mod graph;
 mod grid;
 mod instances;
 mod launch;
+#[cfg(feature = "opencl")]
+mod opencl;
 mod order;
 #[cfg(feature = "barriers")]
 pub mod port;
@@ -48,6 +52,7 @@ mod record;
 mod resources;
 mod stream;
 mod tensor;
+mod texture;
 
 pub use buffer::{Buffer, Pinned};
 pub use device::{Device, Info};
@@ -66,10 +71,11 @@ pub use print::dropped_lines;
 pub use resources::Resources;
 pub use stream::Stream;
 pub use tensor::{Tensor, TensorHost};
+pub use texture::Texture;
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor};
+    pub use crate::{Buffer, Device, Graph, Grid, Stream, Target, Tensor, Texture};
     pub use kernarg_device::prelude::*;
     pub use kernarg_macros::{KernelArg, kernel};
 }
@@ -104,6 +110,15 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/arguments.md")]
 struct ArgumentsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/assembly.md")]
+struct AssemblyPage;
+
+#[cfg(all(doctest, feature = "bundle"))]
+#[doc = include_str!("../../docs/foreign.md")]
+#[doc = include_str!("../../docs/bundles.md")]
+struct FilePages;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/kernels.md")]

@@ -49,7 +49,8 @@ impl Resources {
         const SCALAR_REGISTERS: usize = 800;
         let (capacity, native) = (target.capacity()?, target.chip().wave_size);
         let widening = (self.wave_size as usize / native).max(1);
-        let vector = (self.vector_registers.max(1) as usize).next_multiple_of(capacity.granule / widening);
+        let vector =
+            (self.vector_registers.max(1) as usize).next_multiple_of(capacity.granule / widening);
         let by_vector = capacity.registers / widening / vector;
         let scalar = if native == 64 { self.scalar_registers.max(1) as usize } else { 1 };
         let in_workgroup = workgroup.div_ceil(self.wave_size).max(1) as usize;

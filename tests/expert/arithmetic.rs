@@ -35,7 +35,10 @@ fn dots_and_permutes_are_exact() {
     for (&x, out) in x.iter().zip(out.to_vec().unwrap()) {
         let bytes: [u8; 12] = bytemuck::cast(x);
         let picked = u32::from_le_bytes(x[2].to_le_bytes().map(|at| bytes[at as usize % 8]));
-        assert_eq!(out, [dot(8, true, x), dot(8, false, x), dot(4, true, x), dot(4, false, x), picked]);
+        assert_eq!(
+            out,
+            [dot(8, true, x), dot(8, false, x), dot(4, true, x), dot(4, false, x), picked]
+        );
     }
 }
 
@@ -44,7 +47,8 @@ pub fn pairs(id: GlobalId, x: &[[[f32; 2]; 3]], mut out: Each<[[[f32; 2]; 5]; 2]
     macro_rules! results {
         ($pair:ident) => {{
             let [a, b, c] = x[id.x()].map($pair::from_f32);
-            let [sum, difference, product, both] = [a + b, a - b, a * b, a.mul_add(b, c)].map($pair::to_f32);
+            let [sum, difference, product, both] =
+                [a + b, a - b, a * b, a.mul_add(b, c)].map($pair::to_f32);
             [sum, difference, product, both, [a.dot(b, 0.5); 2]]
         }};
     }
@@ -58,13 +62,21 @@ fn pairs_round_as_their_halves_do() {
     let (device, x): (_, &[[[f32; 2]; 3]]) = (device(), bytemuck::cast_slice(&x));
     let mut out = device.zeros(x.len()).unwrap();
     pairs::launch(&device, Grid::cover(x.len()), &device.upload(x).unwrap(), &mut out).unwrap();
-    let roundings: [fn(f32) -> f32; 2] = [|x| f16::from_f32(x).into(), |x| bf16::from_f32(x).into()];
+    let roundings: [fn(f32) -> f32; 2] =
+        [|x| f16::from_f32(x).into(), |x| bf16::from_f32(x).into()];
     for (x, out) in x.iter().zip(out.to_vec().unwrap()) {
         let expected = roundings.map(|round| {
             let [a, b, c] = x.map(|pair| pair.map(round));
-            let each = |of: fn(f32, f32, f32) -> f32| [0, 1].map(|at| round(of(a[at], b[at], c[at])));
+            let each =
+                |of: fn(f32, f32, f32) -> f32| [0, 1].map(|at| round(of(a[at], b[at], c[at])));
             let dot = a[0] * b[0] + a[1] * b[1] + 0.5;
-            [each(|a, b, _| a + b), each(|a, b, _| a - b), each(|a, b, _| a * b), each(f32::mul_add), [dot; 2]]
+            [
+                each(|a, b, _| a + b),
+                each(|a, b, _| a - b),
+                each(|a, b, _| a * b),
+                each(f32::mul_add),
+                [dot; 2],
+            ]
         });
         assert_eq!(out, expected, "{x:?}");
     }
@@ -76,12 +88,19 @@ fn unrolled_loops_take_each_step_once() {
     fn steps(id: GlobalId, mut out: Each<[u64; 2]>) {
         let mut hashes = [0_u64; 2];
         expert::unroll::<37>(|at| hashes[0] = hashes[0].wrapping_mul(31).wrapping_add(at as u64));
-        expert::unroll_by::<4>(3..id.x(), |at| hashes[1] = hashes[1].wrapping_mul(31).wrapping_add(at as u64));
+        expert::unroll_by::<4>(3..id.x(), |at| {
+            hashes[1] = hashes[1].wrapping_mul(31).wrapping_add(at as u64)
+        });
         *out = hashes;
     }
     let device = device();
     let mut out = device.zeros(20).unwrap();
     steps::launch(&device, Grid::cover(20), &mut out).unwrap();
-    let hash = |range: std::ops::Range<u64>| range.fold(0, |hash: u64, at| hash.wrapping_mul(31).wrapping_add(at));
-    assert_eq!(out.to_vec().unwrap(), Vec::from_iter((0..20).map(|end| [hash(0..37), hash(3..end)])));
+    let hash = |range: std::ops::Range<u64>| {
+        range.fold(0, |hash: u64, at| hash.wrapping_mul(31).wrapping_add(at))
+    };
+    assert_eq!(
+        out.to_vec().unwrap(),
+        Vec::from_iter((0..20).map(|end| [hash(0..37), hash(3..end)]))
+    );
 }

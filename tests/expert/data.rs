@@ -32,7 +32,10 @@ fn value(encoding: usize, byte: u8) -> f32 {
 
 #[test]
 fn eight_bit_floats_convert_as_defined() {
-    assert_eq!([F8E4M3::MAX, F8E5M2::MAX, F8E4M3Fnuz::MAX, F8E5M2Fnuz::MAX], [448.0, 57344.0, 240.0, 57344.0]);
+    assert_eq!(
+        [F8E4M3::MAX, F8E5M2::MAX, F8E4M3Fnuz::MAX, F8E5M2Fnuz::MAX],
+        [448.0, 57344.0, 240.0, 57344.0]
+    );
     // Every value, every tie, and the neighbours of each tie.
     let mut x = vec![f32::NAN, f32::INFINITY, -f32::INFINITY, 1e9, -1e-30, -0.0];
     for (encoding, byte) in (0..4).flat_map(|encoding| (0..127).map(move |byte| (encoding, byte))) {
@@ -50,7 +53,8 @@ fn eight_bit_floats_convert_as_defined() {
                 wrong.push(format!("{index:#x} of encoding {encoding} gave {}", widened[encoding]));
             }
             let finite = (0..128).filter(|&byte| value(encoding, byte).is_finite());
-            let miss = |byte| (f64::from(value(encoding, byte)) - f64::from(x.abs().min(1e6))).abs();
+            let miss =
+                |byte| (f64::from(value(encoding, byte)) - f64::from(x.abs().min(1e6))).abs();
             let nearest = finite.min_by_key(|&byte| (miss(byte).to_bits(), byte % 2)).unwrap();
             let expected = match value(encoding, nearest) {
                 _ if x.is_nan() => x,
@@ -72,7 +76,10 @@ pub fn copies(id: GlobalId, bytes: &[u8], mut wide: Each<[Quad; 2]>, mut narrow:
     let quads = &expert::cast_slice::<[Quad; 2], _>(bytes)[id.x()];
     expert::store_streaming(&mut wide[0], expert::load_wide(&quads[1]));
     expert::store_wide(&mut wide[1], expert::load_streaming(&quads[0]));
-    expert::store_streaming(&mut narrow.0, expert::load_streaming(bytemuck::cast_ref::<_, [u64; 4]>(quads))[3]);
+    expert::store_streaming(
+        &mut narrow.0,
+        expert::load_streaming(bytemuck::cast_ref::<_, [u64; 4]>(quads))[3],
+    );
     expert::store_streaming(&mut narrow.1, expert::load_streaming(&quads[0][1]));
 }
 
@@ -83,13 +90,20 @@ fn wide_and_streaming_accesses_copy() {
     let (mut wide, mut narrow) = (device.zeros(70).unwrap(), device.upload(&[(0, 0); 70]).unwrap());
     let bytes = buffer.cast::<u8>().unwrap();
     copies::launch(&device, Grid::cover(70), &bytes, &mut wide, &mut narrow).unwrap();
-    for ((x, wide), narrow) in x.chunks(8).zip(wide.to_vec().unwrap()).zip(narrow.to_vec().unwrap()) {
+    for ((x, wide), narrow) in x.chunks(8).zip(wide.to_vec().unwrap()).zip(narrow.to_vec().unwrap())
+    {
         assert_eq!([&wide[1][..], &wide[0][..]].concat(), x);
         assert_eq!(narrow, (u64::from(x[6]) | u64::from(x[7]) << 32, x[1]));
     }
     for (range, cause) in [(4..36, "not aligned"), (0..48, "not a whole number")] {
         let (mut wide, mut narrow) = (device.zeros(1).unwrap(), device.upload(&[(0, 0)]).unwrap());
-        let result = copies::launch(&device, Grid::cover(1), &bytes.slice(range).unwrap(), &mut wide, &mut narrow);
+        let result = copies::launch(
+            &device,
+            Grid::cover(1),
+            &bytes.slice(range).unwrap(),
+            &mut wide,
+            &mut narrow,
+        );
         assert_fails_with(result.and_then(|()| wide.to_vec()), &[cause, "data.rs"]);
     }
 }
@@ -100,8 +114,13 @@ fn a_buffer_is_cast_only_to_whole_aligned_blocks() {
     let mut bytes = device.upload(&[1_u8; 12]).unwrap();
     assert_eq!(bytes.cast::<u64>().unwrap_err(), RangeError::NotWholeBlocks { bytes: 12, size: 8 });
     assert_eq!(bytes.cast::<()>().unwrap_err(), RangeError::NotWholeBlocks { bytes: 12, size: 0 });
-    assert_eq!(bytes.slice(2..6).unwrap().cast::<u32>().unwrap_err(), RangeError::Misaligned { align: 4 });
+    assert_eq!(
+        bytes.slice(2..6).unwrap().cast::<u32>().unwrap_err(),
+        RangeError::Misaligned { align: 4 }
+    );
     assert!(bytes.slice(1..1).unwrap().cast::<u32>().unwrap().is_empty());
-    device.write(&mut bytes.slice_mut(4..8).unwrap().cast_mut::<u32>().unwrap(), &[0x0504_0302]).unwrap();
+    device
+        .write(&mut bytes.slice_mut(4..8).unwrap().cast_mut::<u32>().unwrap(), &[0x0504_0302])
+        .unwrap();
     assert_eq!(bytes.to_vec().unwrap(), [1, 1, 1, 1, 2, 3, 4, 5, 1, 1, 1, 1]);
 }

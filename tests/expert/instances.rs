@@ -19,7 +19,10 @@ fn instances_are_listed_and_launched_at_run_time() {
     assert_eq!(instances.len(), 2);
     for instance in instances {
         let n: usize = instance.argument("N").unwrap().parse().unwrap();
-        assert_eq!(instance.layout.frame.workgroup, Workgroup::Fixed { size: [64 * n, 1, 1], dimensions: 1 });
+        assert_eq!(
+            instance.layout.frame.workgroup,
+            Workgroup::Fixed { size: [64 * n, 1, 1], dimensions: 1 }
+        );
         let mut y = device.upload(&[2.0]).unwrap();
         (instance.launch)(&device, Grid::cover(1), &x, &mut y).unwrap();
         assert_eq!(y.to_vec().unwrap(), [2.0 * 3_f32.powi(n as i32)]);
@@ -35,7 +38,12 @@ struct Terms {
 }
 
 #[kernel(instances(BIAS = [false, true], MODE = [0]))]
-fn epilogue<const BIAS: bool, const MODE: u32>(id: GlobalId, bias: &[f32], terms: Terms, mut y: Each<f32>) {
+fn epilogue<const BIAS: bool, const MODE: u32>(
+    id: GlobalId,
+    bias: &[f32],
+    terms: Terms,
+    mut y: Each<f32>,
+) {
     let bias = if BIAS && id.x() < 9 { bias[id.x()] } else { 0.0 };
     if MODE == 0 { *y = *y * terms.scale + bias } else { *y += terms.shift }
 }
@@ -44,10 +52,15 @@ fn epilogue<const BIAS: bool, const MODE: u32>(id: GlobalId, bias: &[f32], terms
 fn what_a_constant_rules_out_is_not_preloaded() {
     let preloaded = |plan: kernarg::Plan<'_>, name| {
         let slots = plan.layout.param(name).iter();
-        slots.map(|slot| matches!(plan.locate(slot), Location::Registers { .. })).collect::<Vec<_>>()
+        slots
+            .map(|slot| matches!(plan.locate(slot), Location::Registers { .. }))
+            .collect::<Vec<_>>()
     };
     let plan = epilogue::<false, 0>::plan(Target::Gfx942);
-    assert_eq!([preloaded(plan, "bias"), preloaded(plan, "terms")], [[false, false], [true, false]]);
+    assert_eq!(
+        [preloaded(plan, "bias"), preloaded(plan, "terms")],
+        [[false, false], [true, false]]
+    );
     let plan = epilogue::<true, 0>::plan(Target::Gfx942);
     assert_eq!([preloaded(plan, "bias"), preloaded(plan, "terms")], [[true, true], [true, false]]);
     let plan = epilogue::<true, 1>::plan(Target::Gfx942);

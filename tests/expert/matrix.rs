@@ -11,7 +11,13 @@ const STRIDE: usize = 37;
 
 /// `b` is read column by column.
 #[kernel(workgroup = 64, instances(f16, bf16, i8, F8E4M3, F8E5M2, F8E4M3Fnuz, F8E5M2Fnuz))]
-pub fn product<T: Element>(mut group: Group, a: &[T], b: &[T], start: &[T::Sum], mut c: GroupTile<T::Sum, 16, 16>) {
+pub fn product<T: Element>(
+    mut group: Group,
+    a: &[T],
+    b: &[T],
+    start: &[T::Sum],
+    mut c: GroupTile<T::Sum, 16, 16>,
+) {
     group.waves(c.wave_tiles::<16, 16>(), |wave, mut c| {
         let mut sums = Accumulator::splat(start[0]);
         sums.update(wave, |[row, column], sum| *sum = start[16 * row + column]);
@@ -21,16 +27,27 @@ pub fn product<T: Element>(mut group: Group, a: &[T], b: &[T], start: &[T::Sum],
     });
 }
 
-fn check<T: Element<Sum: Plain + From<i16> + PartialEq + std::fmt::Debug> + Plain>(convert: fn(f32) -> T) {
+fn check<T: Element<Sum: Plain + From<i16> + PartialEq + std::fmt::Debug> + Plain>(
+    convert: fn(f32) -> T,
+) {
     let numbers = |len| words(len).iter().map(|word| (word % 15) as i16 - 7).collect::<Vec<_>>();
-    let (device, a, b, start) = (device(), numbers(15 * STRIDE + T::DEPTH), numbers(16 * T::DEPTH), numbers(257));
-    let upload = |x: &[i16]| device.upload(&Vec::from_iter(x.iter().map(|&x| convert(x.into())))).unwrap();
+    let (device, a, b, start) =
+        (device(), numbers(15 * STRIDE + T::DEPTH), numbers(16 * T::DEPTH), numbers(257));
+    let upload =
+        |x: &[i16]| device.upload(&Vec::from_iter(x.iter().map(|&x| convert(x.into())))).unwrap();
     let sums = device.upload(&Vec::from_iter(start.iter().map(|&x| x.into()))).unwrap();
     for (rows, columns) in [(16, 16), (13, 9)] {
         let run = |a: &[i16]| {
             let mut c = device.zeros(rows * columns)?;
             let matrix = c.matrix_mut(rows, columns)?;
-            product::<T>::launch(&device, Grid::workgroups([1, 1]), &upload(a), &upload(&b), &sums, matrix)?;
+            product::<T>::launch(
+                &device,
+                Grid::workgroups([1, 1]),
+                &upload(a),
+                &upload(&b),
+                &sums,
+                matrix,
+            )?;
             c.to_vec()
         };
         let expected = (0..rows * columns).map(|at| {

@@ -27,10 +27,17 @@ fn ptxas_accepts_it_without_local_memory() {
         // It no longer knows the oldest.
         for (target, ptx) in Target::NVIDIA[1..].iter().filter_map(|&it| Some((it, code(it)?))) {
             let text = String::from_utf8_lossy(ptx);
-            assert!(text.contains(instruction) && !text.contains(".local"), "{instruction} on {target}:\n{text}");
+            assert!(
+                text.contains(instruction) && !text.contains(".local"),
+                "{instruction} on {target}:\n{text}"
+            );
             fs::write(folder.path().join("k.ptx"), ptx).unwrap();
             let mut command = Command::new(&ptxas);
-            let output = command.current_dir(&folder).args(["-arch", target.name(), "k.ptx"]).output().unwrap();
+            let output = command
+                .current_dir(&folder)
+                .args(["-arch", target.name(), "k.ptx"])
+                .output()
+                .unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         }
     }

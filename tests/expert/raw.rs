@@ -12,7 +12,8 @@ pub fn each_family(id: GlobalId, x: &[u32], y: u32, mut out: Each<[u32; 5]>) {
     // SAFETY: arithmetic, and reads of an element that exists.
     *out = unsafe {
         if has(Ability::Amd) {
-            let flags = if expert::target() < Some(Target::Gfx1030) { 0x2_0000 } else { 0x3101_4000 };
+            let flags =
+                if expert::target() < Some(Target::Gfx1030) { 0x2_0000 } else { 0x3101_4000 };
             let buffer = intrinsic!("llvm.amdgcn.make.buffer.rsrc"(first, 0_u16, 4096_u64, flags) -> BufferResource);
             let (low, high) = gpu_asm!(pure "v_mul_lo_u32 $0, $2, $3\nv_mul_hi_u32 $1, $2, $3", "=&v,=v,s,v", (y, x) -> (u32, u32));
             [
@@ -45,7 +46,8 @@ fn expected(x: u32, y: u32) -> [u32; 5] {
 fn intrinsics_and_assembly_compute_what_rust_does() {
     let (device, x, y) = (device(), Vec::from_iter(0..70), 0xdead_beef);
     let mut out = device.zeros(x.len()).unwrap();
-    each_family::launch(&device, Grid::cover(70), &device.upload(&x).unwrap(), y, &mut out).unwrap();
+    each_family::launch(&device, Grid::cover(70), &device.upload(&x).unwrap(), y, &mut out)
+        .unwrap();
     assert_eq!(out.to_vec().unwrap(), x.iter().map(|&x| expected(x, y)).collect::<Vec<_>>());
 }
 

@@ -34,7 +34,10 @@ fn a_cap_or_a_number_of_waves_trades_registers_for_spills() {
         assert!(free.vector_registers > 96 && free.occupancy < waves, "{free:?}");
         assert_eq!((free.spills, free.scratch), (0, 0));
         let tight = resources(capped::<64, 0>::code_object(target)).unwrap();
-        assert!((57..=64).contains(&tight.vector_registers) && tight.spills > 0 && tight.scratch > 0, "{tight:?}");
+        assert!(
+            (57..=64).contains(&tight.vector_registers) && tight.spills > 0 && tight.scratch > 0,
+            "{tight:?}"
+        );
         assert_eq!(tight.occupancy, waves);
         assert!(resources(capped::<0, 8>::code_object(target)).unwrap().occupancy >= 8);
     }

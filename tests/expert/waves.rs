@@ -5,7 +5,12 @@ use kernarg::prelude::*;
 
 /// Its last wave is short of lanes on every GPU.
 #[kernel(workgroup = 150)]
-pub fn moves(mut group: Group, x: &[[u32; 2]], each: Scatter<[u32; 5]>, mut whole: PerGroup<[[u64; 4]]>) {
+pub fn moves(
+    mut group: Group,
+    x: &[[u32; 2]],
+    each: Scatter<[u32; 5]>,
+    mut whole: PerGroup<[[u64; 4]]>,
+) {
     let mut totals = group.per_wave::<5, _>(1000_u64);
     group.waves((0..5, &mut totals), |wave, (index, total)| {
         let own = wave.lanes(|lane| x[64 * index + lane.index()]);
@@ -20,7 +25,9 @@ pub fn moves(mut group: Group, x: &[[u32; 2]], each: Scatter<[u32; 5]>, mut whol
             wave.shuffle_xor::<21, _>(&own),
             wave.shuffle_xor::<34, _>(&own),
         ];
-        wave.lanes(|lane| each.set(64 * index + lane.index(), moved.each_ref().map(|it| lane.of(it))));
+        wave.lanes(|lane| {
+            each.set(64 * index + lane.index(), moved.each_ref().map(|it| lane.of(it)))
+        });
         let byte = wave.broadcast(&wave.lanes(|lane| lane.of(&own) as u8), 30 + index);
         let odd = wave.ballot(|lane| lane.of(&own) % 2 == 1);
         whole.set(wave, [wave.size() as u64, *total, byte.into(), odd]);
@@ -33,7 +40,8 @@ fn lanes_exchange_values() {
     let x: &[[u32; 2]] = bytemuck::cast_slice(&x);
     let (mut each, mut whole) = (device.zeros(x.len()).unwrap(), device.zeros(5).unwrap());
     let input = device.upload(x).unwrap();
-    moves::launch(&device, Grid::workgroups(1), &input, &mut each, whole.chunks_mut(5).unwrap()).unwrap();
+    moves::launch(&device, Grid::workgroups(1), &input, &mut each, whole.chunks_mut(5).unwrap())
+        .unwrap();
     let each = each.to_vec().unwrap();
     for (index, [size, total, byte, odd]) in whole.to_vec().unwrap().into_iter().enumerate() {
         assert!(size == 32 || size == 64);

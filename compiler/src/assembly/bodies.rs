@@ -1,8 +1,8 @@
 //! A kernel's assembly bodies, on their way from the macro through the child to the worker.
 
-use crate::{Code, Doing, Object, Result, Toolchain};
+use crate::{Code, Object, Result, Toolchain};
 use kernarg_abi::assembly::{Error, Template};
-use kernarg_abi::{Arena, Family, Layout, Signature, Target};
+use kernarg_abi::{Family, Layout, Target};
 use serde::{Deserialize, Serialize};
 
 const OTHER_LINE: &str = " on line ";
@@ -105,23 +105,18 @@ impl Description {
         targets.iter().copied().filter(is_left).collect()
     }
 
-    /// Adds an object for each target that has a body. `fingerprint` is that of the child's layout.
+    /// Adds an object for each target that has a body.
     pub fn assemble(
         &self,
         code: &mut Code,
-        fingerprint: u64,
+        layout: &Layout<'_>,
         targets: &[Target],
         toolchain: &Toolchain,
     ) -> Result<()> {
-        let (Some(bodies), arena) = (&self.bodies, Arena::new()) else { return Ok(()) };
-        let layout =
-            arena.plan(Signature::decode(&self.signature, &arena).doing("reading it back")?);
-        if layout.fingerprint() != fingerprint {
-            return Err("the assembler was given another layout than the host packs".into());
-        }
+        let Some(bodies) = &self.bodies else { return Ok(()) };
         for &target in targets {
             let Some(body) = bodies.for_target(target) else { continue };
-            let bytes = body.build(&layout, &code.symbol, target, toolchain);
+            let bytes = body.build(layout, &code.symbol, target, toolchain);
             let bytes = bytes.map_err(|error| body.locate(error))?;
             code.objects.push(Object { target: target.to_string(), bytes });
         }

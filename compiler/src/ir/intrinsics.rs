@@ -97,7 +97,8 @@ impl Pending {
         links.reverse();
         let (inputs, outputs): (Vec<_>, Vec<_>) =
             links.into_iter().partition(|link| link.operand(1).integer() == Some(0));
-        let operands = |links: &[Value]| links.iter().copied().map(Operand::read).collect::<Option<_>>();
+        let operands =
+            |links: &[Value]| links.iter().copied().map(Operand::read).collect::<Option<_>>();
         let (file, line) = faults::location(last.operand(2)).unwrap_or_default();
         let call = Call {
             text: text(last.operand(1))?,
@@ -109,19 +110,21 @@ impl Pending {
         if index == self.0.len() {
             let attributes = "convergent nomerge nounwind willreturn";
             let name = placeholder(index);
-            let declared = module.context.parse_text(&format!("declare {}", call.header(&name))).ok()?;
+            let declared =
+                module.context.parse_text(&format!("declare {}", call.header(&name))).ok()?;
             let function = module.declare_like(&name, declared.function(&name)?);
             function.add_attributes(&attributes.split(' ').collect::<Vec<_>>());
             self.0.push(call);
         }
         let function = module.function(&placeholder(index))?;
-        let (builder, address) = (Builder::before(module.context, last), |it: &Value| it.operand(5));
+        let (builder, address) =
+            (Builder::before(module.context, last), |it: &Value| it.operand(5));
         let types = (0..).map(|param| function.param(param).type_of());
         let loaded = inputs.iter().map(address).zip(types).map(|(at, of)| builder.load(of, at, 1));
         let result = builder.call(function, &loaded.collect::<Vec<_>>());
         for (field, at) in (0..).zip(outputs.iter().map(address)) {
             let value = if outputs.len() == 1 { result } else { builder.field(result, field) };
-            builder.store_unaligned(value, at);
+            builder.store_aligned(value, at, 1);
         }
         last.erase();
         Some(())
@@ -189,7 +192,10 @@ impl Call {
             }
         };
         let header = self.header(probe::SUBJECT);
-        format!("define {header} alwaysinline convergent nounwind {{\n{steps}{}\n}}\n", self.ending(&result))
+        format!(
+            "define {header} alwaysinline convergent nounwind {{\n{steps}{}\n}}\n",
+            self.ending(&result)
+        )
     }
 
     /// Returns `%result`, of the type `result`, in the types that Rust stores.
@@ -219,7 +225,12 @@ impl Call {
     }
 
     /// Reads `definition`, if it is right and the target can run it.
-    fn check<'c>(&self, module: &Module<'c>, definition: &str, entry: &Entry) -> Result<Module<'c>> {
+    fn check<'c>(
+        &self,
+        module: &Module<'c>,
+        definition: &str,
+        entry: &Entry,
+    ) -> Result<Module<'c>> {
         let [kind, name, _] = self.parts();
         let is_intrinsic = kind == "intrinsic";
         let what = match is_intrinsic {
@@ -244,7 +255,9 @@ impl Call {
 
     fn mismatch(&self, what: &str, takes: Option<Type>, problem: &str) -> String {
         if problem.contains("immarg operand has non-immediate") {
-            return format!("{what} needs a constant for an argument that is known only at run time");
+            return format!(
+                "{what} needs a constant for an argument that is known only at run time"
+            );
         }
         let inputs: Vec<_> = self.inputs.iter().map(|input| &*input.used).collect();
         let result = result_type(self.outputs.iter().map(|output| &output.used));
@@ -268,7 +281,8 @@ fn reason(problem: &str) -> String {
 }
 
 fn lacking(target: Target, what: &str, problem: &str) -> String {
-    let problem = if problem.is_empty() { String::new() } else { format!(" ({})", reason(problem)) };
+    let problem =
+        if problem.is_empty() { String::new() } else { format!(" ({})", reason(problem)) };
     format!(
         "{target} cannot run {what}{problem}: guard it with `if expert::has(…)` or \
          `if expert::target() != Some(Target::{target:?})`, or leave {target} out with \

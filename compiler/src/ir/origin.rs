@@ -47,7 +47,7 @@ fn root(value: Value) -> Origin {
     let callee = value.callee().map(Value::name);
     match callee.as_deref().and_then(|name| name.strip_prefix(PROVIDED)) {
         Some("read_only") => Origin::ReadOnly,
-        Some("shared" | "launch_shared" | "scratch") => Origin::Workgroup,
+        Some("shared" | "launch_shared" | "scratch" | "item_scratch") => Origin::Workgroup,
         _ if value.opcode() == Opcode::Alloca => Origin::Local,
         _ if value.as_constant().is_some() => Origin::Constant,
         _ if value.function_of_param().is_some_and(|function| function.name() == BODY) => {

@@ -12,7 +12,8 @@ pub(crate) fn intrinsic_type(context: &Context, name: &str) -> Option<Option<Typ
     if !name.starts_with("llvm.") || name.contains('\0') {
         return None;
     }
-    let id @ 1.. = call!(LLVMLookupIntrinsicID(name.as_ptr() => *const u8, name.len() => usize) -> u32)
+    let id @ 1.. =
+        call!(LLVMLookupIntrinsicID(name.as_ptr() => *const u8, name.len() => usize) -> u32)
     else {
         return None;
     };

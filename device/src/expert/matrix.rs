@@ -194,7 +194,12 @@ impl<S: Sum> Accumulator<S> {
     /// A device with no matrix instruction for `T` gets the same result more slowly. Devices differ
     /// in the order of the additions.
     #[inline(always)]
-    pub fn add_product<T: Element<Sum = S>>(&mut self, wave: &Wave, a: &Fragment<T>, b: &Fragment<T>) {
+    pub fn add_product<T: Element<Sum = S>>(
+        &mut self,
+        wave: &Wave,
+        a: &Fragment<T>,
+        b: &Fragment<T>,
+    ) {
         if !has_lanes() {
             let (a, b) = (a.widened(), b.widened());
             // SAFETY: one work-item holds every sum.
@@ -209,9 +214,13 @@ impl<S: Sum> Accumulator<S> {
             return;
         }
         // SAFETY: a `Wave` has every lane active.
-        if !unsafe { T::multiply(a.0.as_ptr().cast(), b.0.as_ptr().cast(), self.0.as_mut_ptr().cast()) } {
+        if !unsafe {
+            T::multiply(a.0.as_ptr().cast(), b.0.as_ptr().cast(), self.0.as_mut_ptr().cast())
+        } {
             self.each(wave, |[row, column], sum| {
-                unroll::<WORDS>(|word| *sum = T::dot(a.word(row, word), b.word(column, word), *sum));
+                unroll::<WORDS>(|word| {
+                    *sum = T::dot(a.word(row, word), b.word(column, word), *sum)
+                });
             });
         }
     }

@@ -132,7 +132,10 @@ fn copy<T: Pod, const LOADS: bool, const STREAMING: bool>(from: &T, to: &mut T) 
     }
     const {
         let (size, align) = (size_of::<T>(), align_of::<T>());
-        assert!(align >= 4, "a wide or streaming access needs a type that is aligned to 4, 8 or 16");
+        assert!(
+            align >= 4,
+            "a wide or streaming access needs a type that is aligned to 4, 8 or 16"
+        );
         assert!(size <= 256 && size <= 16 * align, "a wide or streaming access has up to 16 parts");
     };
     if !has_lanes() {

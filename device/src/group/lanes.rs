@@ -119,7 +119,11 @@ impl Wave {
     /// Combines the lanes' values, in the same order on every device with waves of this size.
     /// `combine` should be associative and commutative.
     #[inline(always)]
-    pub fn reduce<T: Pod + Sync>(&self, values: &Lanes<T>, combine: impl Fn(T, T) -> T + Sync) -> T {
+    pub fn reduce<T: Pod + Sync>(
+        &self,
+        values: &Lanes<T>,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T {
         let mut values = *values;
         macro_rules! steps {
             ($($mask:literal)*) => {$(

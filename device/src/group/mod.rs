@@ -7,6 +7,7 @@ mod private;
 mod shared;
 mod view;
 pub mod wave;
+mod waveless;
 mod waves;
 
 pub use atomics::Atomics;

@@ -17,7 +17,8 @@ pub(super) fn of_arms(condition: &Expr, generics: &Generics) -> [Conditions; 2] 
         Expr::Binary(both) if matches!(both.op, BinOp::And(_) | BinOp::Or(_)) => {
             let arm = usize::from(matches!(both.op, BinOp::Or(_)));
             let mut known = [Vec::new(), Vec::new()];
-            known[arm] = [&both.left, &both.right].map(|it| of_arms(it, generics)[arm].clone()).concat();
+            known[arm] =
+                [&both.left, &both.right].map(|it| of_arms(it, generics)[arm].clone()).concat();
             known
         }
         _ => Default::default(),
@@ -29,8 +30,12 @@ fn is_constant(expr: &Expr, generics: &Generics) -> bool {
     let is = |expr| is_constant(expr, generics);
     match expr {
         Expr::Lit(literal) => matches!(literal.lit, syn::Lit::Bool(_) | syn::Lit::Int(_)),
-        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => is(expr),
-        Expr::Const(block) => matches!(&block.block.stmts[..], [syn::Stmt::Expr(value, None)] if is(value)),
+        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+            is(expr)
+        }
+        Expr::Const(block) => {
+            matches!(&block.block.stmts[..], [syn::Stmt::Expr(value, None)] if is(value))
+        }
         Expr::Unary(unary) => matches!(unary.op, UnOp::Not(_)) && is(&unary.expr),
         Expr::Path(path) if path.qself.is_none() => {
             let first = &path.path.segments[0].ident;
@@ -42,10 +47,13 @@ fn is_constant(expr: &Expr, generics: &Generics) -> bool {
         Expr::Binary(binary) => {
             use BinOp::{And, BitAnd, Div, Eq, Ge, Gt, Le, Lt, Ne, Or, Rem};
             // Two associated constants may have an operator that no constant can call.
-            let is_number = |side: &Expr| !matches!(side, Expr::Path(it) if it.path.segments.len() > 1);
+            let is_number =
+                |side: &Expr| !matches!(side, Expr::Path(it) if it.path.segments.len() > 1);
             let is_sound = match binary.op {
                 And(_) | Or(_) => true,
-                Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_) => is_number(&binary.left) || is_number(&binary.right),
+                Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_) => {
+                    is_number(&binary.left) || is_number(&binary.right)
+                }
                 BitAnd(_) | Div(_) | Rem(_) => matches!(*binary.right, Expr::Lit(_)),
                 _ => false,
             };

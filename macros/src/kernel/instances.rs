@@ -48,7 +48,8 @@ fn values(input: ParseStream<'_>) -> syn::Result<Vec<GenericArgument>> {
         let (first, limits, last): (LitInt, syn::RangeLimits, LitInt) =
             (input.parse()?, input.parse()?, input.parse()?);
         let is_closed = matches!(limits, syn::RangeLimits::Closed(_));
-        let range = first.base10_parse::<u64>()?.into()..u128::from(last.base10_parse::<u64>()?) + u128::from(is_closed);
+        let range = first.base10_parse::<u64>()?.into()
+            ..u128::from(last.base10_parse::<u64>()?) + u128::from(is_closed);
         let number = |value| {
             let mut value = Literal::u128_unsuffixed(value);
             value.set_span(first.span());
@@ -107,12 +108,15 @@ impl Instances {
         let mut product = vec![Vec::new()];
         for param in params {
             let Some((_, values)) = self.factors.iter().find(|(name, _)| name == param) else {
-                return errors.at(&self.meta, format!("give `{param}` its values too: `{param} = […]`"));
+                return errors
+                    .at(&self.meta, format!("give `{param}` its values too: `{param} = […]`"));
             };
             if product.len() * values.len() > MAX_INSTANCES {
-                return errors.at(&self.meta, format!("that is more than {MAX_INSTANCES} instances"));
+                return errors
+                    .at(&self.meta, format!("that is more than {MAX_INSTANCES} instances"));
             }
-            let extend = |start: Vec<_>| values.iter().map(move |last| [&start[..], &[last]].concat());
+            let extend =
+                |start: Vec<_>| values.iter().map(move |last| [&start[..], &[last]].concat());
             product = product.into_iter().flat_map(extend).collect();
         }
         self.list.extend(product.iter().map(|arguments| parse_quote!(<#(#arguments),*>)));
@@ -128,8 +132,12 @@ pub(super) fn listing(kernel: &Kernel, launcher: &TokenStream) -> Option<TokenSt
     // The child needs no host code.
     let list = if kernarg_compiler::is_child() { &[][..] } else { &instances.list };
     let entries = list.iter().map(|instance| {
-        let text = |argument: &GenericArgument| argument.to_token_stream().to_string().replace(' ', "");
-        let (values, ty) = (instance.args.iter().map(text), crate::embed::checked_kernel(&instance_type(name, instance)));
+        let text =
+            |argument: &GenericArgument| argument.to_token_stream().to_string().replace(' ', "");
+        let (values, ty) = (
+            instance.args.iter().map(text),
+            crate::embed::checked_kernel(&instance_type(name, instance)),
+        );
         quote!(|to| <#ty>::__list(&[#((#params, #values)),*], to))
     });
     Some(quote! {

@@ -18,7 +18,8 @@ pub(super) struct Mentions<'k> {
 
 impl<'k> Mentions<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
-        let mut mentions = Self { kernel, found: Vec::new(), opaque: false, conditions: Vec::new() };
+        let mut mentions =
+            Self { kernel, found: Vec::new(), opaque: false, conditions: Vec::new() };
         kernel.function.attrs.iter().for_each(|attribute| mentions.visit_attribute(attribute));
         mentions.visit_block(&kernel.function.block);
         let patterns = kernel.params.iter().enumerate().filter(|(_, param)| {
@@ -31,7 +32,11 @@ impl<'k> Mentions<'k> {
     /// Hygiene lets two parameters have one name.
     fn note(&mut self, name: &Ident, path: &[Step]) {
         let named = self.kernel.params.iter().enumerate().filter(|(_, param)| param.is_named(name));
-        self.found.extend(named.map(|(param, _)| Use { path: path.to_vec(), conditions: self.conditions.clone(), ..Use::whole(param) }));
+        self.found.extend(named.map(|(param, _)| Use {
+            path: path.to_vec(),
+            conditions: self.conditions.clone(),
+            ..Use::whole(param)
+        }));
     }
 
     fn scan(&mut self, tokens: TokenStream) {

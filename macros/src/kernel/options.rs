@@ -1,11 +1,13 @@
 //! The options of `#[kernel(…)]`.
 
+use super::grouping::Grouping;
 use super::instances::Instances;
 use super::tuning::{Constant, Targets};
 use darling::ast::NestedMeta;
 use darling::util::Override;
 use darling::{Error, FromMeta};
 use proc_macro2::TokenStream;
+use syn::visit_mut::VisitMut;
 use syn::{Expr, Lit, Meta};
 
 #[derive(Default, FromMeta)]
@@ -22,6 +24,8 @@ pub(super) struct Options {
     pub waves_per_unit: Option<Constant>,
     pub registers: Option<Constant>,
     pub deny_spills: bool,
+    /// Skips the targets that have no images.
+    pub images: bool,
     pub instances: Option<Instances>,
     /// With the kernel's name in its file, if that is not the function's.
     pub foreign: Option<Override<String>>,
@@ -60,7 +64,9 @@ impl FromMeta for Workgroup {
             let usage = "write `workgroup = 256`, `workgroup = [16, 16]` or `workgroup = dynamic`";
             return Err(Error::custom(usage).with_span(meta));
         };
-        Ok(match &setting.value {
+        let mut value = setting.value.clone();
+        Grouping.visit_expr_mut(&mut value);
+        Ok(match &value {
             value if word(value).is_some_and(|word| word == "dynamic" || word == "Dynamic") => {
                 Self::Dynamic
             }

@@ -50,9 +50,11 @@ impl FromMeta for Targets {
             targets.extend(all.clone().filter(|&target| names(target).any(|it| it == name)));
             if targets.len() == before {
                 let known: Vec<_> = all.flat_map(names).collect();
-                let help = match kernarg_compiler::closest(&name, known.iter().map(String::as_str)) {
+                let help = match kernarg_compiler::closest(&name, known.iter().map(String::as_str))
+                {
                     Some(guess) => format!("did you mean `{guess}`?"),
-                    None => "name a chip, a generation or a family, as in `gfx942, gfx11, nvidia`".into(),
+                    None => "name a chip, a generation or a family, as in `gfx942, gfx11, nvidia`"
+                        .into(),
                 };
                 let message = format!("unknown target `{typed}`: {help}");
                 return Err(Error::custom(message).with_span(&typed));

@@ -80,8 +80,13 @@ pub(super) struct Uses {
 }
 
 pub(super) fn of(kernel: &Kernel) -> Uses {
-    let mut demands =
-        Demands { kernel, scope: Vec::new(), flow: Flow::default(), list: Vec::new(), conditions: Vec::new() };
+    let mut demands = Demands {
+        kernel,
+        scope: Vec::new(),
+        flow: Flow::default(),
+        list: Vec::new(),
+        conditions: Vec::new(),
+    };
     for (index, param) in kernel.params.iter().enumerate() {
         demands.bind(&param.pattern, &Flow { sources: vec![Use::whole(index)], exact: true });
     }
@@ -288,7 +293,12 @@ impl Demands<'_> {
         if let Some(variable) = self.variable(expr) {
             let mut flow = variable.clone();
             for source in &mut flow.sources {
-                let new: Vec<_> = self.conditions.iter().filter(|it| !source.conditions.contains(it)).cloned().collect();
+                let new: Vec<_> = self
+                    .conditions
+                    .iter()
+                    .filter(|it| !source.conditions.contains(it))
+                    .cloned()
+                    .collect();
                 source.conditions.extend(new);
             }
             return flow;
