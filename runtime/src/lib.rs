@@ -111,6 +111,10 @@ pub mod __private {
 #[doc = include_str!("../../docs/arguments.md")]
 struct ArgumentsPage;
 
+#[cfg(all(doctest, feature = "half"))]
+#[doc = include_str!("../../docs/expert.md")]
+struct ExpertPage;
+
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/assembly.md")]
 struct AssemblyPage;

@@ -2,7 +2,7 @@
 
 use super::{PROVIDED, intrinsics};
 use crate::Result;
-use crate::llvm::{Machine, Module};
+use crate::llvm::{Machine, Module, Value};
 use kernarg_abi::{Entry, Family};
 
 /// Simplifies each function before it is inlined, or every arm would be copied to every caller.
@@ -30,7 +30,24 @@ pub(super) fn to_target(module: &Module<'_>, entry: &Entry, machine: &Machine) -
             call.erase();
         }
     }
-    module.run_passes(INLINE_TAKEN_ARMS, Some(machine)).map(|()| true)
+    module.run_passes(INLINE_TAKEN_ARMS, Some(machine))?;
+    mark_unrolled_loops(module).map(|()| true)
+}
+
+/// The hook is the last step of a loop, so its block ends in the branch that LLVM looks at.
+fn mark_unrolled_loops(module: &Module<'_>) -> Result<()> {
+    // Only text can make a node that is distinct from every other, as each loop's must be.
+    const MARKED: &str = r#"define void @marked() { ret void, !llvm.loop !0 }
+        !0 = distinct !{!0, !{!"llvm.loop.unroll.full"}}"#;
+    for call in module.calls("__kernarg_unroll_this_loop") {
+        let marked = module.context.parse_text(MARKED)?;
+        let from = marked.functions().flat_map(Value::instructions).next();
+        if let Some((from, branch)) = from.zip(call.block().instructions().last()) {
+            branch.copy_metadata("llvm.loop", from);
+        }
+        call.erase();
+    }
+    Ok(())
 }
 
 /// A wave votes on whether a lane has faulted, also where none can.

@@ -347,9 +347,18 @@ impl Value {
         self.set_metadata(kind, None);
     }
 
-    fn set_metadata(self, kind: &str, node: Option<Value>) {
+    pub fn copy_metadata(self, kind: &str, from: Value) {
+        let id = self.metadata_kind(kind);
+        self.set_metadata(kind, call!(LLVMGetMetadata(from => Value, id => u32) -> Option<Value>));
+    }
+
+    fn metadata_kind(self, kind: &str) -> u32 {
         let context = self.type_of().context();
-        let kind = call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32);
+        call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32)
+    }
+
+    fn set_metadata(self, kind: &str, node: Option<Value>) {
+        let kind = self.metadata_kind(kind);
         call!(LLVMSetMetadata(self => Value, kind => u32, node => Option<Value>));
     }
 

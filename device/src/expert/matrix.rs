@@ -49,6 +49,12 @@ impl Share {
         SIDE * SIDE / lane_count() as usize
     }
 
+    /// Calls `visit` with each of a lane's registers of a fragment.
+    #[inline(always)]
+    fn each_word(visit: impl FnMut(usize)) {
+        each_register(Self::words(), visit);
+    }
+
     /// The row, and the word of it, in a lane's register.
     #[inline(always)]
     fn word(lane: usize, register: usize) -> [usize; 2] {
@@ -82,13 +88,14 @@ impl Share {
     }
 }
 
-/// Calls `visit` with the first `count` registers, of which a lane has up to eight.
+/// Unrolls a loop over a lane's two, four or eight registers.
 #[inline(always)]
 fn each_register(count: usize, mut visit: impl FnMut(usize)) {
-    unroll::<4>(&mut visit);
-    if count > 4 {
-        unroll::<4>(|register| visit(4 + register));
-    }
+    unroll::<8>(|register| {
+        if register < count {
+            visit(register);
+        }
+    });
 }
 
 /// 16 rows of [`Element::DEPTH`] elements: one factor of a matrix-core product.
@@ -135,11 +142,9 @@ impl<T: Element> Fragment<T> {
     fn by_words(wave: &Wave, read: impl Fn(usize, usize) -> u32) -> Self {
         let mut words = [MaybeUninit::uninit(); _];
         if has_lanes() {
-            each_register(Share::words(), |register| {
-                if register < Share::words() {
-                    let [row, word] = Share::word(wave.own_lane(), register);
-                    words[register].write(read(row, word));
-                }
+            Share::each_word(|register| {
+                let [row, word] = Share::word(wave.own_lane(), register);
+                words[register].write(read(row, word));
             });
         } else {
             for (index, word) in words.iter_mut().enumerate() {
@@ -153,8 +158,14 @@ impl<T: Element> Fragment<T> {
     #[inline(always)]
     fn word(&self, row: usize, word: usize) -> u32 {
         let [lane, register] = Share::holder(row, word);
-        // SAFETY: every lane is active, and asks for the same register of its share.
-        unsafe { from_lane(self.0[register % WORDS].assume_init(), lane).assume_init() }
+        // An index that is no constant would move the registers to scratch memory.
+        let mut own = 0;
+        Share::each_word(|other| {
+            // SAFETY: a lane's share is initialised.
+            own |= unsafe { self.0[other].assume_init() } & u32::from(other == register).wrapping_neg();
+        });
+        // SAFETY: every lane is active, and asks for the same register.
+        unsafe { from_lane(own, lane).assume_init() }
     }
 
     /// Where one work-item holds it all, its elements.
@@ -217,11 +228,11 @@ impl<S: Sum> Accumulator<S> {
         if !unsafe {
             T::multiply(a.0.as_ptr().cast(), b.0.as_ptr().cast(), self.0.as_mut_ptr().cast())
         } {
-            self.each(wave, |[row, column], sum| {
-                unroll::<WORDS>(|word| {
-                    *sum = T::dot(a.word(row, word), b.word(column, word), *sum)
+            for word in 0..WORDS {
+                self.each(wave, |[row, column], sum| {
+                    *sum = T::dot(a.word(row, word), b.word(column, word), *sum);
                 });
-            });
+            }
         }
     }
 

@@ -16,6 +16,11 @@ extern "C-unwind" fn guarded_work_of_wave<F: FnMut()>(work: &mut F) -> bool {
     true
 }
 
+hooks! {
+    /// As the last step of a loop's body, has the loop unrolled if its length is a constant.
+    ordered_hook fn unroll_this_loop() {}
+}
+
 impl<'a> Group<'a> {
     /// Runs `work` for each position of `view`, spread over the workgroup's waves. It gets a
     /// [`Wave`], all of whose lanes are active, and that position's part of the view.
@@ -49,10 +54,15 @@ impl<'a> Group<'a> {
         }
         let own = self.own_wave();
         let mut rounds = || {
-            for round in 0..len.div_ceil(count) {
+            let mut round = 0;
+            while round < len.div_ceil(count) {
                 let index = round.wrapping_mul(count).wrapping_add(own);
                 if index < len {
                     visit(index, round);
+                }
+                round = round.wrapping_add(1);
+                if V::IS_IN_REGISTERS && has_lanes() {
+                    unroll_this_loop();
                 }
             }
         };
@@ -154,6 +164,10 @@ pub unsafe trait WaveView {
     /// What one position gets.
     type Part;
 
+    /// Its parts stay in registers only if `round` is a constant.
+    #[doc(hidden)]
+    const IS_IN_REGISTERS: bool = false;
+
     #[doc(hidden)]
     fn positions(&self) -> usize;
 
@@ -183,6 +197,7 @@ unsafe impl WaveView for Range<usize> {
 // SAFETY: each lane has a copy of its wave's values.
 unsafe impl<'v, T, const N: usize> WaveView for &'v mut PerWave<'_, T, N> {
     type Part = &'v mut T;
+    const IS_IN_REGISTERS: bool = true;
 
     #[inline(always)]
     fn positions(&self) -> usize {
@@ -223,6 +238,7 @@ macro_rules! tuples {
         // SAFETY: a position of the tuple is one of each view.
         unsafe impl<$($view: WaveView),+> WaveView for ($($view,)+) {
             type Part = ($($view::Part,)+);
+            const IS_IN_REGISTERS: bool = $($view::IS_IN_REGISTERS)||+;
 
             #[inline(always)]
             fn positions(&self) -> usize {

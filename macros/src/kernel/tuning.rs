@@ -3,7 +3,8 @@
 use super::model::Kernel;
 use crate::errors::Errors;
 use darling::{Error, FromMeta};
-use kernarg_abi::{Family, Target};
+use kernarg_abi::Target;
+use kernarg_compiler::assembly::selectors;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
@@ -24,15 +25,9 @@ pub(super) struct Targets(Vec<Target>);
 
 /// Each name that selects `target`.
 fn names(target: Target) -> impl Iterator<Item = String> {
-    let family = format!("{:?}", target.family());
-    let generation = match target.family() {
-        Family::Amd => target.name().get(..target.name().len() - 2),
-        _ => None,
-    };
-    [Some(target.name()), generation, Some(&family)]
-        .map(|name| name.map(|name| name.to_lowercase().replace('-', "_")))
-        .into_iter()
-        .flatten()
+    let family = format!("{:?}", target.family()).to_lowercase();
+    let chips = selectors(target).into_iter().chain([target.name()]);
+    chips.map(|name| name.replace('-', "_")).chain([family])
 }
 
 impl FromMeta for Targets {
@@ -46,8 +41,7 @@ impl FromMeta for Targets {
         for typed in list.ok().filter(|list| !list.is_empty()).ok_or_else(usage)? {
             let (name, all) = (typed.to_string().to_lowercase(), Target::ALL.iter().copied());
             let before = targets.len();
-            targets.extend(Target::from_name(&name));
-            targets.extend(all.clone().filter(|&target| names(target).any(|it| it == name)));
+            targets.extend(all.clone().filter(|&target| Target::from_name(&name) == Some(target) || names(target).any(|it| it == name)));
             if targets.len() == before {
                 let known: Vec<_> = all.flat_map(names).collect();
                 let help = match kernarg_compiler::closest(&name, known.iter().map(String::as_str))

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(wave = 32)]
+fn k() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use kernarg::prelude::*;
+
+#[kernel(targets(gfx924))]
+fn k() {}
+
+fn main() {}
