@@ -2,8 +2,10 @@
 
 use crate::assembly::Description;
 use crate::llvm::{Context, Linkage, Module, Value};
+use crate::reuse::names_in;
 use crate::{Result, ir};
 use kernarg_abi::Frame;
+use std::collections::BTreeSet;
 
 /// Where `#[kernel]` puts its `kernarg_device::gpu::Export` records.
 const SECTION: &str = "kernarg_exports";
@@ -18,20 +20,41 @@ pub(crate) struct Export {
     pub description: Description,
     /// What it reaches, with its entry named [`ir::BODY`].
     pub bitcode: Vec<u8>,
+    pub lines: ir::Lines,
 }
 
-pub(crate) fn split(bitcode: &[u8]) -> Result<Vec<Export>> {
+/// Also returns the names in the paths of the functions of `this_crate` that kernels reach.
+/// Returns nothing if the IR is for a host whose layouts no GPU has.
+pub(crate) fn split(
+    bitcode: &[u8],
+    this_crate: &str,
+) -> Result<Option<(Vec<Export>, BTreeSet<String>)>> {
     let context = Context::new();
     let module = context.parse_bitcode(bitcode)?;
     if !module.is_little_endian_64() {
-        return Err("GPU code needs a 64-bit little-endian host: set KERNARG_TARGETS=none".into());
+        return Ok(None);
     }
     let records = module.globals().filter(|global| global.section() == SECTION);
     let found: Option<Vec<_>> = records.map(read).collect();
     let mut found = found.ok_or("a kernel's record is not in the form that this version writes")?;
     module.keep_only_code();
+    keep(&module, &found)?;
+    let reached = reached(&module, this_crate);
     isolate(module, &mut found)?;
-    Ok(found.into_iter().map(|(_, export)| export).collect())
+    Ok(Some((found.into_iter().map(|(_, export)| export).collect(), reached)))
+}
+
+/// Nothing, if rustc has inlined functions, and so hidden them. It would start with `Kernel::run`.
+fn reached(module: &Module<'_>, this_crate: &str) -> BTreeSet<String> {
+    let (mut names, mut is_whole) = (BTreeSet::new(), false);
+    for path in module.functions().map(ir::rust_name) {
+        let kernel = path.strip_suffix(">::run").filter(|it| it.contains("::kernel::Kernel"));
+        is_whole |= kernel.is_some();
+        if names_in(&path).any(|name| name == this_crate) {
+            names.extend(names_in(kernel.unwrap_or(&path)).map(String::from));
+        }
+    }
+    if is_whole { names } else { BTreeSet::new() }
 }
 
 /// The entry's name, and the rest of a record.
@@ -53,31 +76,37 @@ fn read(record: Value) -> Option<(String, Export)> {
         frame,
         description: Description::new(pointee(2)?, &pointee(3)?),
         bitcode: Vec::new(),
+        lines: ir::Lines::default(),
     };
     Some((fields.try_operand(0)?.name(), export))
 }
 
-/// Halves the module until each part has one kernel. Copying all of it for each would be quadratic.
-fn isolate(module: Module<'_>, kernels: &mut [(String, Export)]) -> Result<()> {
+fn entry(module: &Module<'_>, name: &str) -> Result<Value> {
+    let defined = module.function(name).filter(|entry| !entry.is_declaration());
+    Ok(defined.ok_or("a kernel's entry is missing from the IR")?)
+}
+
+/// Drops what these kernels do not reach.
+fn keep(module: &Module<'_>, kernels: &[(String, Export)]) -> Result<()> {
     for value in module.functions().chain(module.globals()).filter(|value| !value.is_declaration())
     {
         value.set_linkage(Linkage::Internal);
         value.set_comdat(None);
     }
-    let entry = |name: &str| {
-        module
-            .function(name)
-            .filter(|entry| !entry.is_declaration())
-            .ok_or("a kernel's entry is missing from the IR")
-    };
-    for (name, _) in kernels.iter() {
-        entry(name)?.set_linkage(Linkage::External);
+    for (name, _) in kernels {
+        entry(module, name)?.set_linkage(Linkage::External);
     }
-    module.run_passes("globaldce", None)?;
+    module.run_passes("globaldce", None)
+}
+
+/// Halves the module until each part has one kernel. Copying all of it for each would be quadratic.
+fn isolate(module: Module<'_>, kernels: &mut [(String, Export)]) -> Result<()> {
+    keep(&module, kernels)?;
     match kernels {
         [] => Ok(()),
         [(name, export)] => {
-            entry(name)?.set_name(ir::BODY);
+            entry(&module, name)?.set_name(ir::BODY);
+            export.lines = ir::Lines::take(&module);
             module.forget_origin();
             export.bitcode = module.bitcode();
             Ok(())

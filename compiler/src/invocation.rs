@@ -78,7 +78,7 @@ const REPLACED_CODEGEN: &[&str] = &[
 ];
 
 /// One option, or with an empty name the source file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 struct Arg {
     name: String,
     value: Option<String>,
@@ -95,7 +95,7 @@ impl Arg {
 }
 
 /// The arguments of a rustc process.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Invocation(Vec<Arg>);
 
 impl Invocation {
@@ -164,11 +164,15 @@ impl Invocation {
         self.values("").any(|source| source == "-")
     }
 
+    pub fn crate_name(&self) -> &str {
+        self.values("--crate-name").last().unwrap_or("crate")
+    }
+
     /// A folder that is this crate's alone, and the same at each rebuild.
     pub fn own_folder(&self) -> PathBuf {
         let beside_output = self.values("-o").last().and_then(|file| Path::new(file).parent());
         let out_dir = self.values("--out-dir").last().map(Path::new).or(beside_output);
-        let name = self.values("--crate-name").last().unwrap_or("crate");
+        let name = self.crate_name();
         out_dir
             .unwrap_or(Path::new("."))
             .join(format!("{name}{}.kernarg", self.codegen("extra-filename").unwrap_or("")))

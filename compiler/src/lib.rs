@@ -18,6 +18,7 @@ mod llvm;
 mod nvidia;
 mod output;
 mod probe;
+mod reuse;
 mod spirv;
 mod standalone;
 mod targets;

@@ -5,10 +5,10 @@ use crate::invocation::Invocation;
 use crate::library::Stamp;
 use crate::output::{load, save};
 use crate::toolchain::files_in;
-use crate::{BuiltKernel, Code, Doing, Result, Toolchain, generate, llvm};
+use crate::{Build, BuiltKernel, Code, Doing, Result, Toolchain, generate, llvm};
 use kernarg_abi::{Arena, Target};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -72,8 +72,18 @@ impl Job {
         save(&file, self)
     }
 
-    pub fn results(&self) -> Result<Vec<BuiltKernel>> {
-        load(&self.folder.join("results"))?
+    pub fn results(&self) -> Result<Build> {
+        load(&self.folder.join("results"))
+    }
+
+    /// The names in the paths of the crate's functions that its kernels reach.
+    pub fn reached(&self) -> Result<BTreeSet<String>> {
+        load(&self.folder.join("reached"))
+    }
+
+    /// Changes with anything but the files that the crate reads.
+    pub fn settings(&self) -> u64 {
+        hash((&self.invocation, &self.targets, self.compiler))
     }
 
     /// Takes note of the worker's crash, so that the next run gets further.
@@ -91,11 +101,19 @@ impl Job {
         Ok(())
     }
 
-    fn run(&self) -> Result<Vec<BuiltKernel>> {
+    fn run(&self) -> Result<Build> {
         let rustc = env::current_exe().doing("finding rustc")?;
-        let toolchain = Toolchain::for_crate(&rustc, &self.folder, self.invocation.clone())?;
+        let toolchain = match Toolchain::for_crate(&rustc, &self.folder, self.invocation.clone()) {
+            Ok(toolchain) => toolchain,
+            Err(lack) => return Ok(Build::Skipped(lack)),
+        };
         fs::create_dir_all(self.cache()).doing("creating the cache")?;
-        let exports = export::split(&fs::read(self.bitcode()).doing("reading the crate's IR")?)?;
+        let bitcode = fs::read(self.bitcode()).doing("reading the crate's IR")?;
+        let Some((exports, reached)) = export::split(&bitcode, self.invocation.crate_name())?
+        else {
+            return Ok(Build::Skipped("its host is not 64-bit and little-endian".into()));
+        };
+        save(&self.folder.join("reached"), &reached)?;
         let name = |export: &Export| {
             format!(
                 "{:016x}",
@@ -130,11 +148,14 @@ impl Job {
             signature: export.description.signature.clone(),
             fingerprint: export.fingerprint,
             code: match self.crashes.get(name).or(errors.get(name)) {
-                Some(error) => Err(error.clone()),
-                None => load(&self.cache().join(name)),
+                Some(error) => Err(export.lines.restore_in(error)),
+                None => load(&self.cache().join(name)).map(|mut code: Code| {
+                    export.lines.restore(&mut code.faults);
+                    code
+                }),
             },
         });
-        Ok(built.collect())
+        Ok(Build::Done(built.collect()))
     }
 
     /// Fills the cache. Failures are returned and not cached, since their cause may pass.
@@ -197,5 +218,5 @@ impl Job {
 pub fn work() -> Result<()> {
     let job: Job =
         load(Path::new(&env::var_os(JOB_VARIABLE).ok_or("only kernarg itself calls this macro")?))?;
-    save(&job.folder.join("results"), &job.run())
+    save(&job.folder.join("results"), &job.run().unwrap_or_else(Build::Failed))
 }

@@ -1,5 +1,6 @@
 //! A product of `f16` matrices on the matrix cores.
 
+use bytemuck::Zeroable;
 use half::f16;
 use kernarg::expert::{Accumulator, Fragment, Wide, cast_slice, unroll};
 use kernarg::prelude::*;
@@ -31,16 +32,20 @@ pub fn gemm(
     let stride = depth as usize / 8;
     // Each wave has 32 by 32 of the sums.
     let mut sums = group.per_wave::<8, _>([[Accumulator::splat(0.0); 2]; 2]);
-    for round in 0..depth as usize / DEPTH {
+    let mut column = 0;
+    while column < stride {
         // A fragment's 16 rows lie side by side in a tile, so its lanes read different banks.
         let fetch = |from: &[Run], rows: usize, first: usize, at: usize| {
             let (step, row) = (at / (2 * rows), first + at / 2 % rows);
-            from.get(row * stride + (round * STEPS + step) * 2 + at % 2)
-                .copied()
-                .unwrap_or_default()
+            let index = row.wrapping_mul(stride).wrapping_add(column + step * 2 + at % 2);
+            from.get(index).map_or(Run::zeroed(), |run| *run)
         };
-        group.phase(&mut a_tile, |at, run| *run = fetch(a, ROWS, id.y() * ROWS, at.x()));
-        group.phase(&mut b_tile, |at, run| *run = fetch(b, COLUMNS, id.x() * COLUMNS, at.x()));
+        let (mut first, mut second) = a_tile.split_at_mut(ROWS * 2);
+        group.phase((&mut first, &mut second, &mut b_tile), |at, (first, second, of_b)| {
+            *first = fetch(a, ROWS, id.y() * ROWS, at.x());
+            *second = fetch(a, ROWS, id.y() * ROWS, at.x() + ROWS * 2);
+            *of_b = fetch(b, COLUMNS, id.x() * COLUMNS, at.x());
+        });
         group.waves((0..8, &mut sums), |wave, (index, sums)| {
             let two = |tile: &[Run], row: usize| {
                 let load =
@@ -53,6 +58,7 @@ pub fn gemm(
                 unroll::<4>(|at| sums[at / 2][at % 2].add_product(wave, &a[at / 2], &b[at % 2]));
             });
         });
+        column += DEPTH / 8;
     }
     group.waves((&mut sums, c.wave_tiles::<32, 32>()), |wave, (sums, mut c)| {
         unroll::<4>(|at| c.store(wave, [at / 2, at % 2], &sums[at / 2][at % 2], |sum| sum));

@@ -5,6 +5,10 @@ use crate::RangeError;
 /// The result of anything that uses a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// A result on the way to a launch. It fits in registers, where a whole [`Error`] would be copied
+/// from one place on the stack to the next.
+pub(crate) type Hot<T> = Result<T, Box<Error>>;
+
 /// Why something could not be done. `Debug` shows the same text as `Display`, so that a `main`
 /// which returns it prints a sentence.
 #[derive(Clone, thiserror::Error)]
@@ -52,6 +56,13 @@ pub enum Error {
     /// A range or a shape does not fit its buffer.
     #[error(transparent)]
     Range(#[from] RangeError),
+}
+
+impl From<Box<Error>> for Error {
+    #[cold]
+    fn from(boxed: Box<Error>) -> Self {
+        *boxed
+    }
 }
 
 impl std::fmt::Debug for Error {

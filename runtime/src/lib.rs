@@ -116,6 +116,10 @@ struct ArgumentsPage;
 struct ExpertPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/back-ends.md")]
+struct BackEndsPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/assembly.md")]
 struct AssemblyPage;
 
@@ -135,3 +139,7 @@ struct PortingPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "half"))]
+#[doc = include_str!("../../docs/bodies.md")]
+struct BodiesPage;

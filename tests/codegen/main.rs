@@ -14,7 +14,12 @@ use kernarg::prelude::*;
 use machine_code::{MachineCode, OBJDUMP};
 
 #[track_caller]
-fn assert_loops_on(code: fn(Target) -> Option<&'static [u8]>, target: Target, instruction: &str, count: usize) {
+fn assert_loops_on(
+    code: fn(Target) -> Option<&'static [u8]>,
+    target: Target,
+    instruction: &str,
+    count: usize,
+) {
     let Some((_, code)) = support::tool(OBJDUMP).zip(code(target)) else {
         return support::skip(&format!("{OBJDUMP} and the target {target}"));
     };

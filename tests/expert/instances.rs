@@ -44,8 +44,8 @@ fn epilogue<const BIAS: bool, const MODE: u32>(
     terms: Terms,
     mut y: Each<f32>,
 ) {
-    let bias = if BIAS && id.x() < 9 { bias[id.x()] } else { 0.0 };
-    if MODE == 0 { *y = *y * terms.scale + bias } else { *y += terms.shift }
+    let added = if BIAS && id.x() < 9 { bias[id.x()] } else { 0.0 };
+    if MODE == 0 { *y = *y * terms.scale + added } else { *y += terms.shift }
 }
 
 #[test]

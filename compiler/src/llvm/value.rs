@@ -188,6 +188,11 @@ impl Value {
         }
     }
 
+    /// The value of a constant integer of up to 128 bits, which the C API gives only as text.
+    pub fn wide_integer(self) -> Option<i128> {
+        self.as_integer()?.spelling().rsplit(' ').next()?.parse().ok()
+    }
+
     /// The bytes of a constant byte array, also of one that is a struct's only field.
     pub fn bytes(self) -> Option<Vec<u8>> {
         let Some(data) = self.as_data() else {

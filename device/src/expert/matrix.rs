@@ -127,12 +127,14 @@ impl<T: Element> Fragment<T> {
         let mut fragment = Self([MaybeUninit::uninit(); _], PhantomData);
         wave.diverge(|| {
             fragment = Self::by_words(wave, |row, word| {
-                let mut bits = 0_u32;
-                let elements = bytemuck::cast_slice_mut(core::slice::from_mut(&mut bits));
-                for (index, place) in elements.iter_mut().enumerate() {
-                    *place = element(row, word * count + index);
-                }
-                bits
+                let mut elements = [T::zeroed(); 4];
+                unroll::<4>(|index| {
+                    if index < count {
+                        elements[index] = element(row, word * count + index);
+                    }
+                });
+                // SAFETY: the array starts with a word of plain data.
+                unsafe { elements.as_ptr().cast::<u32>().read_unaligned() }
             });
         });
         fragment
@@ -162,7 +164,8 @@ impl<T: Element> Fragment<T> {
         let mut own = 0;
         Share::each_word(|other| {
             // SAFETY: a lane's share is initialised.
-            own |= unsafe { self.0[other].assume_init() } & u32::from(other == register).wrapping_neg();
+            own |= unsafe { self.0[other].assume_init() }
+                & u32::from(other == register).wrapping_neg();
         });
         // SAFETY: every lane is active, and asks for the same register.
         unsafe { from_lane(own, lane).assume_init() }

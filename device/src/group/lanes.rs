@@ -201,15 +201,16 @@ impl Wave {
 
 /// Passes a value through `exchange`, with zeros to fill its last word.
 #[inline(always)]
-fn by_words<T: Pod>(mut value: T, exchange: impl Fn(u32) -> u32) -> T {
-    let (words, rest) = bytemuck::bytes_of_mut(&mut value).as_chunks_mut::<4>();
-    for word in words {
-        *word = exchange(u32::from_le_bytes(*word)).to_le_bytes();
+fn by_words<T: Pod>(value: T, exchange: impl Fn(u32) -> u32) -> T {
+    #[repr(C, packed)]
+    struct Filled<T>(T, [u8; 3]);
+    let mut filled = Filled(value, [0; 3]);
+    for index in 0..size_of::<T>().div_ceil(4) {
+        // SAFETY: the word is within `filled`, which has no padding and can hold any bytes.
+        unsafe {
+            let word = (&raw mut filled).cast::<u32>().add(index);
+            word.write_unaligned(exchange(word.read_unaligned()));
+        }
     }
-    if !rest.is_empty() {
-        let mut word = [0; 4];
-        word[..rest.len()].copy_from_slice(rest);
-        rest.copy_from_slice(&exchange(u32::from_le_bytes(word)).to_le_bytes()[..rest.len()]);
-    }
-    value
+    filled.0
 }

@@ -1,7 +1,7 @@
 //! Work that the lanes of a wave do together.
 
 use super::{At, Group, Wave, faulted, wave};
-use crate::expert::{Ability, has, has_lanes, intrinsic, lane_count};
+use crate::expert::{has_lanes, lane_count};
 use crate::{Elements, PerGroup, Shared, hook};
 use bytemuck::Pod;
 use core::cell::{Cell, UnsafeCell};
@@ -52,7 +52,7 @@ impl<'a> Group<'a> {
             }
             return;
         }
-        let own = self.own_wave();
+        let own = self.item() / if has_lanes() { size } else { 1 };
         let mut rounds = || {
             let mut round = 0;
             while round < len.div_ceil(count) {
@@ -82,8 +82,11 @@ impl<'a> Group<'a> {
     #[track_caller]
     pub fn per_wave<const N: usize, T: Copy + Send + Sync>(&self, value: T) -> PerWave<'a, T, N> {
         let mut values = [const { MaybeUninit::uninit() }; N];
-        for place in values.iter_mut().take(N.div_ceil(self.wave_count())) {
-            place.write(value);
+        let (rounds, mut round) = (N.div_ceil(self.wave_count()), 0);
+        // An iterator would compare the array's address with null, which keeps it in memory.
+        while round < rounds.min(N) {
+            values[round].write(value);
+            round += 1;
         }
         PerWave { values: UnsafeCell::new(values), group: PhantomData }
     }
@@ -103,17 +106,6 @@ impl<'a> Group<'a> {
             (_, true) => self.size(),
             _ => 1,
         }
-    }
-
-    #[inline(always)]
-    fn own_wave(&self) -> usize {
-        let (size, item) = (if has_lanes() { self.wave_size() } else { 1 }, self.item());
-        if !has(Ability::Amd) {
-            return item / size;
-        }
-        // SAFETY: it is the same in every lane. This only tells LLVM so.
-        let own = unsafe { intrinsic!("llvm.amdgcn.readfirstlane"((item / size) as u32) -> u32) };
-        (own as usize).min(self.size().saturating_sub(1) / size)
     }
 }
 

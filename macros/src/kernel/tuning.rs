@@ -41,7 +41,9 @@ impl FromMeta for Targets {
         for typed in list.ok().filter(|list| !list.is_empty()).ok_or_else(usage)? {
             let (name, all) = (typed.to_string().to_lowercase(), Target::ALL.iter().copied());
             let before = targets.len();
-            targets.extend(all.clone().filter(|&target| Target::from_name(&name) == Some(target) || names(target).any(|it| it == name)));
+            targets.extend(all.clone().filter(|&target| {
+                Target::from_name(&name) == Some(target) || names(target).any(|it| it == name)
+            }));
             if targets.len() == before {
                 let known: Vec<_> = all.flat_map(names).collect();
                 let help = match kernarg_compiler::closest(&name, known.iter().map(String::as_str))
