@@ -54,17 +54,17 @@ pub fn clock() -> u64 {
 
 hooks! {
     ordered_hook fn host_clock() -> u64 {
-        // SAFETY: each reads a counter that any program may read.
-        unsafe {
-            core::cfg_select! {
-                target_arch = "x86_64" => { core::arch::x86_64::_rdtsc() }
-                target_arch = "aarch64" => {
-                    let ticks;
-                    core::arch::asm!("mrs {}, cntvct_el0", out(reg) ticks);
-                    ticks
-                }
-                _ => { panic!("this CPU has no clock that a kernel can read") }
-            }
-        }
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: any program may read this counter.
+        return unsafe { core::arch::x86_64::_rdtsc() };
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: any program may read this counter.
+        return unsafe {
+            let ticks;
+            core::arch::asm!("mrs {}, cntvct_el0", out(reg) ticks);
+            ticks
+        };
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        panic!("this CPU has no clock that a kernel can read")
     }
 }
