@@ -2,6 +2,7 @@
 
 use crate::{assert_fails_with, device, words};
 use kernarg::prelude::*;
+use std::num::Wrapping;
 
 /// Its last wave is short of lanes on every GPU.
 #[kernel(workgroup = 150)]
@@ -14,7 +15,7 @@ pub fn moves(
     let mut totals = group.per_wave::<5, _>(1000_u64);
     group.waves((0..5, &mut totals), |wave, (index, total)| {
         let own = wave.lanes(|lane| x[64 * index + lane.index()]);
-        *total += wave.sum(&wave.lanes(|lane| u64::from(lane.of(&own)[0])));
+        *total += u64::from(wave.sum(&wave.lanes(|lane| Wrapping(lane.of(&own)[0]))).0);
     });
     group.waves((0..5, &mut totals, &mut whole), |wave, (index, total, whole)| {
         let [own, from] = [0, 1].map(|at| wave.lanes(|lane| x[64 * index + lane.index()][at]));
@@ -47,7 +48,10 @@ fn lanes_exchange_values() {
         assert!(size == 32 || size == 64);
         let x = &x[64 * index..][..size as usize];
         let own = |lane: usize| x[lane % x.len()][0];
-        assert_eq!(total, 1000 + x.iter().map(|x| u64::from(x[0])).sum::<u64>());
+        assert_eq!(
+            total,
+            1000 + u64::from(x.iter().map(|x| Wrapping(x[0])).sum::<Wrapping<u32>>().0)
+        );
         assert_eq!(byte, u64::from(own(30 + index) % 256));
         assert_eq!(odd, (0..x.len()).map(|lane| u64::from(own(lane) % 2) << lane).sum());
         for lane in 0..x.len() {
@@ -63,7 +67,7 @@ fn faulty(mut group: Group, x: &[u32], [item, lane, wave]: [usize; 3], mut out: 
     group.waves(&mut out.as_array_mut(), |it, out| {
         assert!(wave != 0, "in a wave");
         let values = it.lanes(|own| if own.index() == lane { x[1] } else { x[0] });
-        out.set(it, it.sum(&values) / it.size() as u32);
+        out.set(it, it.reduce(&values, u32::wrapping_add) / it.size() as u32);
     });
 }
 

@@ -24,6 +24,7 @@ pub(crate) fn machine(plan: &Entry) -> Result<Machine> {
 
 fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
     ir::prepare(module, &Machine::new(TRIPLE, Target::Gfx942.name())?, kernel, CONSTANT_SPACE)?;
+    ir::free_locals(module);
     ir::narrow_atomics(module, DEVICE_SCOPE);
     ir::read_from_registers(module, ir::body(module)?, kernel.frame.lazy_end);
     Ok(())

@@ -11,6 +11,7 @@ mod indirect;
 mod intrinsics;
 mod lines;
 mod linker;
+mod locals;
 mod maths;
 mod origin;
 mod part;
@@ -32,6 +33,7 @@ use maths::Maths;
 
 pub(crate) use address::in_bytes;
 pub(crate) use lines::Lines;
+pub(crate) use locals::free_locals;
 pub(crate) use origin::{Origin, origins};
 pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;

@@ -6,7 +6,7 @@ use super::{Block, Bool, Builder, Module, Opcode, Type, TypeKind, Value, take_me
 use std::ffi::c_char;
 
 numbered!(Predicate {
-    Equal = 32, Above = 34, AtLeast = 35, Below = 36, AtMost = 37,
+    Equal = 32, NotEqual = 33, Above = 34, AtLeast = 35, Below = 36, AtMost = 37,
     SignedAbove = 38, SignedAtLeast = 39, SignedBelow = 40, SignedAtMost = 41
 });
 

@@ -38,6 +38,7 @@ handle!(Type {
     pub fn zero() -> Value = LLVMConstNull;
     pub fn lanes() -> u32 = LLVMGetVectorSize;
     pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
+    pub fn vector(lanes: u32) -> Type = LLVMVectorType;
     pub fn array(len: u64) -> Type = LLVMArrayType2;
     fn raw_function(params: *const Type, count: u32, variadic: Bool) -> Type = LLVMFunctionType;
     fn raw_constant(value: u64, signed: Bool) -> Value = LLVMConstInt;
@@ -191,6 +192,13 @@ impl Value {
     /// The value of a constant integer of up to 128 bits, which the C API gives only as text.
     pub fn wide_integer(self) -> Option<i128> {
         self.as_integer()?.spelling().rsplit(' ').next()?.parse().ok()
+    }
+
+    /// Whether this is Rust's null, perhaps cast to another address space.
+    pub fn is_null_pointer(self) -> bool {
+        let cast =
+            self.as_expression().filter(|it| it.expression_opcode() == Opcode::AddrSpaceCast);
+        cast.map_or(self, |cast| cast.operand(0)) == self.type_of().context().pointer(0).zero()
     }
 
     /// The bytes of a constant byte array, also of one that is a struct's only field.

@@ -36,6 +36,7 @@ fn prepare(module: &Module<'_>, kernel: &mut Kernel) -> Result<()> {
             MAX_FIXED_MEMORY - SCRATCH_BYTES
         ));
     }
+    ir::free_locals(module);
     ir::narrow_atomics(module, DEVICE_SCOPE);
     read_only::mark_loads(module);
     // No byte is in a register, and pointers still need their address space.
