@@ -45,9 +45,6 @@ fn compile(
         function.remove_attribute(&attribute);
     }
     module.verify()?;
-    if let Ok(d) = std::env::var("EXDUMP") {
-        std::fs::write(format!("{d}/{}-{target}.ll", kernel.symbol), module.spelling()).unwrap();
-    } // EXDUMP
     let mut code_object = toolchain.link(&machine.emit_object(&module)?)?;
     reconcile(&kernel.symbol, &plan, &mut code_object)?;
     tuning::check(&plan.frame.tuning, &code_object)?;

@@ -32,17 +32,16 @@ impl Encoding {
 
     #[inline(always)]
     const fn widen(self, bits: u8) -> f32 {
-        let (size, base) = (bits & !SIGN, self.subnormal_base());
-        let value = match self.infinity {
-            Some(infinity) if size == infinity => f32::INFINITY,
-            _ if size > self.max || bits == self.nan => f32::NAN,
-            _ if size >> self.fraction == 0 => f32::from_bits(base.to_bits() | size as u32) - base,
-            _ => {
-                let rebiased = size as u32 + ((WIDE_BIAS - self.bias) << self.fraction);
-                f32::from_bits(rebiased << (WIDE_FRACTION - self.fraction))
-            }
-        };
-        if bits & SIGN == 0 { value } else { -value }
+        // Each case is computed first, so that a GPU selects and does not branch.
+        let (size, base) = ((bits & !SIGN) as u32, self.subnormal_base());
+        let subnormal = (f32::from_bits(base.to_bits() | size) - base).to_bits();
+        let rebiased = size.wrapping_add((WIDE_BIAS - self.bias) << self.fraction);
+        let normal = rebiased << (WIDE_FRACTION - self.fraction);
+        let finite = if size >> self.fraction == 0 { subnormal } else { normal };
+        let is_infinite = matches!(self.infinity, Some(infinity) if size == infinity as u32);
+        let special = if is_infinite { f32::INFINITY } else { f32::NAN }.to_bits();
+        let is_special = (size > self.max as u32) | (bits == self.nan);
+        f32::from_bits(if is_special { special } else { finite } | ((bits & SIGN) as u32) << 24)
     }
 
     /// `value` is within the finite range.
