@@ -29,7 +29,7 @@ pub fn moves(
         wave.lanes(|lane| {
             each.set(64 * index + lane.index(), moved.each_ref().map(|it| lane.of(it)))
         });
-        let byte = wave.broadcast(&wave.lanes(|lane| lane.of(&own) as u8), 30 + index);
+        let byte = wave.broadcast(&wave.lanes(|lane| lane.of(&own) as u8), 27 + index);
         let odd = wave.ballot(|lane| lane.of(&own) % 2 == 1);
         whole.set(wave, [wave.size() as u64, *total, byte.into(), odd]);
     });
@@ -52,7 +52,7 @@ fn lanes_exchange_values() {
             total,
             1000 + u64::from(x.iter().map(|x| Wrapping(x[0])).sum::<Wrapping<u32>>().0)
         );
-        assert_eq!(byte, u64::from(own(30 + index) % 256));
+        assert_eq!(byte, u64::from(own(27 + index) % 256));
         assert_eq!(odd, (0..x.len()).map(|lane| u64::from(own(lane) % 2) << lane).sum());
         for lane in 0..x.len() {
             let sources = [x[lane][1] as usize, lane ^ 1, lane ^ 3, lane ^ 21, lane ^ 34];
