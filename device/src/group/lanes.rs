@@ -88,7 +88,7 @@ impl Wave {
         self.fill(|lane| unsafe {
             by_words(lane.of(values), |word| match MASK {
                 ..4 => intrinsic!("llvm.amdgcn.update.dpp"(0, word, quad, 15, 15, true) -> u32),
-                _ => intrinsic!("llvm.amdgcn.ds.swizzle"(word, const { MASK % 32 << 10 | 31 }) -> u32),
+                _ => intrinsic!("llvm.amdgcn.ds.swizzle"(word, const { ((MASK % 32) << 10) | 31 }) -> u32),
             })
         })
     }

@@ -36,10 +36,12 @@ impl<'a> Group<'a> {
     pub fn waves<V: WaveView>(&mut self, view: V, work: impl Fn(&Wave, V::Part) + Sync) {
         let (size, count, len) = (self.wave_size(), self.wave_count(), view.positions());
         let wave = Wave::new(size, self.item() % size);
-        // SAFETY: each position comes once, and always in the same round of the same wave.
         let visit = {
             #[inline(always)]
-            |index, round| work(&wave, unsafe { view.part(index, round) })
+            |index, round| {
+                // SAFETY: each position comes once, and always in the same round of the same wave.
+                work(&wave, unsafe { view.part(index, round) });
+            }
         };
         if !hook::is_gpu() {
             for index in 0..len {
