@@ -2,8 +2,10 @@
 //! algorithm in OpenCL C. Benchmarks include this module, and tests run it at the small size.
 #![allow(dead_code, reason = "each program uses a part")]
 
+pub mod gfx942;
+pub mod machine_code;
 pub mod opencl;
-mod problem;
+pub mod problem;
 pub mod timing;
 
 pub use problem::{Outcome, Run, Workload};

@@ -35,7 +35,7 @@ impl Touched {
             let callee = instruction.callee().and_then(Value::as_function);
             callee.is_some_and(|callee| {
                 callee.has_attribute("speculatable") || callee.touches_no_memory()
-            }) || ["llvm.assume", "llvm.experimental.noalias"]
+            }) || ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias"]
                 .iter()
                 .any(|start| name.starts_with(start))
                 || calls_provided(

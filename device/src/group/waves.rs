@@ -1,6 +1,6 @@
 //! Work that the lanes of a wave do together.
 
-use super::{At, Group, Wave, faulted, wave};
+use super::{Group, Wave, faulted, wave};
 use crate::expert::{has_lanes, lane_count};
 use crate::{Elements, PerGroup, Shared, hook};
 use bytemuck::Pod;
@@ -45,11 +45,11 @@ impl<'a> Group<'a> {
         };
         if !hook::is_gpu() {
             for index in 0..len {
-                let first = At { x: 0, y: 0, index: index % (self.size() / size) * size };
+                let first = index % (self.size() / size) * size;
                 self.as_item(
                     first,
                     #[inline(always)]
-                    |_| visit(index, index),
+                    || visit(index, index),
                 );
             }
             return;
