@@ -97,10 +97,10 @@ fn read<K: Launch>() -> Vec<(Target, kernarg_checker::Kernel)> {
     let Some(objdump) = support::tool("llvm-objdump-22") else { return Vec::new() };
     let (bodies, layout) = (Bodies::decode(K::ASSEMBLY).unwrap(), Planned::<K>::LAYOUT);
     let build = |&target| {
-        let embedded = K::code().unwrap().object(target);
+        let (body, embedded) = (bodies.for_target(target)?, K::code().unwrap().object(target));
         let found = embedded.map(|bytes| kernarg_binary::read(bytes).unwrap().remove(0));
         let symbol = found.as_ref().map_or("any", |object| &object.kernels[0].name);
-        let bytes = bodies.for_target(target)?.build(layout, symbol, target, &TOOLCHAIN).unwrap();
+        let bytes = body.build(layout, symbol, target, &TOOLCHAIN).unwrap();
         assert_eq!(embedded, K::TARGETS.contains(&target).then_some(&*bytes), "{target}");
         Some((target, bytes))
     };
