@@ -1,7 +1,8 @@
 //! The kernels that the benchmarks time.
 
 use crate::device;
-use crate::kernels::gfx942::{CLANG, MachineCode, OBJDUMP, clang};
+use crate::kernels::gfx942::clang;
+use crate::kernels::machine_code::{CLANG, MachineCode, OBJDUMP};
 use crate::kernels::{CASES, Outcome, Size};
 use crate::support::tool;
 use kernarg::Target;

@@ -8,8 +8,10 @@ mod fields;
 mod hooks;
 mod in_place;
 mod indirect;
+mod intrinsics;
 mod lines;
 mod linker;
+mod locals;
 mod maths;
 mod origin;
 mod part;
@@ -20,6 +22,7 @@ mod rejoin;
 mod reports;
 mod retarget;
 mod segment;
+mod specialise;
 pub(crate) mod stand_in;
 mod workgroup;
 
@@ -31,6 +34,7 @@ use maths::Maths;
 
 pub(crate) use address::in_bytes;
 pub(crate) use lines::Lines;
+pub(crate) use locals::free_locals;
 pub(crate) use origin::{Origin, origins};
 pub(crate) use phases::narrow_atomics;
 pub(crate) use reports::reports;
@@ -57,7 +61,8 @@ pub(crate) fn prepare(
     kernel: &mut Kernel,
     constant_space: u32,
 ) -> Result<()> {
-    let maths = Maths::of(module, kernel.family);
+    let entry = kernel.entry();
+    let maths = Maths::of(module, kernel.target.family());
     let mut linker = Linker::new(module, machine, maths, &mut kernel.libraries)?;
     maths.relax(module);
     linker.link_crates()?;
@@ -76,7 +81,9 @@ pub(crate) fn prepare(
     }
     module.verify()?;
     let mut phases = phases::Phases::hold(module, kernel.frame.cooperative);
+    kernel.is_specialised = specialise::to_target(module, &entry, machine)?;
     module.run_passes(INLINE, Some(machine))?;
+    let intrinsics = intrinsics::Pending::gather(module)?;
     let panics = faults::mark(module);
     phases.release(module, body);
     barriers::forget_aliasing(module);
@@ -86,6 +93,8 @@ pub(crate) fn prepare(
     }
     fields::take_directly(module, body);
     linker.check()?;
+    specialise::drop_empty_ballots(module, machine)?;
+    intrinsics.lower(module, &entry, machine)?;
     phases.check(module, body)?;
     if kernel.frame.cooperative {
         barriers::prune(module, body);

@@ -52,12 +52,14 @@ macro_rules! numbered {
 }
 
 mod builder;
+mod intrinsic;
 mod machine;
 mod module;
 mod scalar;
 mod value;
 
 pub(crate) use builder::Builder;
+pub(crate) use intrinsic::{intrinsic_type, on_fatal_error};
 pub(crate) use machine::{DataLayout, Machine};
 pub(crate) use module::{Context, Module};
 pub(crate) use scalar::Predicate;

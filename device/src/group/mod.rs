@@ -2,18 +2,22 @@
 
 mod atomics;
 mod collective;
+mod lanes;
 mod loops;
 mod private;
 mod shared;
 mod view;
 pub mod wave;
 mod waveless;
+mod waves;
 mod window;
 
 pub use atomics::Atomics;
+pub use lanes::{Lane, Lanes, Wave};
 pub use private::Private;
 pub use shared::Shared;
 pub use view::{At, Form, View};
+pub use waves::{PerWave, Slot, WaveView};
 pub use window::Matrix;
 
 use crate::builtin::sealed::Sealed;
@@ -36,6 +40,8 @@ pub struct Group<'a> {
     alive: bool,
     /// On the CPU, takes the index of a position that panics.
     fault: *const Cell<[usize; 3]>,
+    /// The lanes of a wave, on a device that has none.
+    played_lanes: usize,
     launch: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
@@ -48,7 +54,8 @@ impl BuiltinParam for Group<'_> {
     #[inline(always)]
     unsafe fn unpack<'a>(from: &mut Unpacker<'a>) -> Group<'a> {
         let (size, local) = from.flat_position();
-        Group { size, local, alive: true, fault: from.item.fault, launch: PhantomData }
+        let (fault, played_lanes) = (from.item.fault, from.wave.max(32));
+        Group { size, local, alive: true, fault, played_lanes, launch: PhantomData }
     }
 }
 

@@ -2,14 +2,17 @@
 
 mod assembly;
 mod closures;
+mod constants;
 mod expand;
 mod fallback;
 mod foreign;
 mod grouping;
+mod instances;
 mod launch;
 mod mentions;
 mod model;
 mod options;
+mod tuning;
 mod uses;
 mod validate;
 
@@ -44,8 +47,10 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let kernel = model::Kernel::new(options, function, has_body, &mut errors);
     validate::kernel(&kernel, &mut errors);
+    tuning::validate(&kernel, &mut errors);
     let mut targets = embed::targets(&mut errors);
     targets.retain(|target| target.has_images() || !kernel.options.images);
+    targets.retain(|&target| tuning::supports(&kernel, target));
     if errors.is_empty() {
         expand::kernel(&kernel, &source, &targets)
     } else {

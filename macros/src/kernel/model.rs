@@ -70,7 +70,7 @@ impl Kernel {
         errors: &mut Errors,
     ) -> Self {
         Grouping.visit_item_fn_mut(&mut function);
-        let options = errors.check(Options::parse(options)).unwrap_or_default();
+        let mut options = errors.check(Options::parse(options)).unwrap_or_default();
         let assembly = Assembly::take(&mut function.attrs, errors);
         let declared = function.sig.generics.clone();
         let mut params = Vec::new();
@@ -81,6 +81,7 @@ impl Kernel {
         }
         let (mut generics, lifetimes) = generics::split_off_lifetimes(&declared);
         generics::add_bounds(&mut generics, params.iter().map(|param| &param.ty));
+        options.instances.iter_mut().for_each(|instances| instances.multiply(&generics, errors));
         Self { options, function, has_body, assembly, params, generics, lifetimes }
     }
 
