@@ -59,6 +59,8 @@ fn lanes_count_through_each_wave() {
     assert_eq!(seen, (0..200).map(|item| (item % wave, wave)).collect::<Vec<_>>());
 }
 
+type Facts = (Option<u16>, bool, usize, u32);
+
 #[kernel(workgroup = 48)]
 fn dispatch(
     id: DispatchId,
@@ -66,7 +68,7 @@ fn dispatch(
     queue: QueuePtr,
     scratch: ScratchSize,
     value: u32,
-    mut out: Each<(u64, (Option<u16>, bool, usize, u32))>,
+    mut out: Each<(u64, Facts)>,
 ) {
     // SAFETY: an HSA packet has the workgroup's width at byte 4.
     let width = (!packet.get().is_null()).then(|| unsafe { *packet.get().add(4).cast::<u16>() });

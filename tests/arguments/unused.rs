@@ -1,4 +1,5 @@
 //! What a body never uses is left out, and no way of using a value goes unseen.
+#![allow(clippy::toplevel_ref_arg, reason = "it is one of the ways to use a parameter")]
 
 use crate::{dropped, output};
 use kernarg::prelude::*;
