@@ -7,10 +7,8 @@ use rayon::prelude::*;
 
 #[kernel]
 pub fn scan(mut group: Group, id: WorkgroupId, x: &[u32], mut out: PerGroup<[u32]>) {
-    let (part, mut sums) = (x.chunks(256).nth(id.x()).unwrap_or_default(), group.private(0));
-    group.phase((&mut sums, part), |_, (sum, &value)| *sum = value);
-    group.inclusive_scan(&mut sums, 0, u32::wrapping_add);
-    group.phase((&mut out, &sums), |_, (out, &sum)| *out = sum);
+    let part = x.chunks(256).nth(id.x()).unwrap_or_default();
+    group.inclusive_scan((&mut out, part), 0, u32::wrapping_add);
 }
 
 fn running_sums(part: &[u32]) -> impl Iterator<Item = u32> {

@@ -3,7 +3,7 @@
 use super::{Outcome, Run};
 use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 7;
 /// A turn lasts this long, and at least two runs, so that caches and threads are warm.
 const TURN: Duration = Duration::from_millis(30);
 /// Lets the threads of the one before stop spinning.

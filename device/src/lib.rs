@@ -50,7 +50,7 @@ pub mod api {
     pub use crate::arg::PodArg;
     pub use crate::atomic::Atomic;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
-    pub use crate::group::{At, Atomics, Private, View};
+    pub use crate::group::{At, Atomics, Private, Scanned, View};
     pub use crate::image::{DeviceImage, Texel};
     pub use crate::math;
     pub use crate::output::{ChunksMut, Elements, MatrixMut, UniqueScatter};

@@ -22,6 +22,40 @@ fn slots<T>() -> *mut T {
     wave::scratch().cast()
 }
 
+/// A position of a scan: `&mut T` to scan in place, or `(&mut T, &T)` to scan the second into
+/// the first.
+pub trait Scanned<'v>: sealed::Sealed {
+    /// What is scanned.
+    type Value: 'v;
+
+    #[doc(hidden)]
+    fn split(self) -> (Self::Value, &'v mut Self::Value);
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<T> Sealed for &mut T {}
+    impl<T> Sealed for (&mut T, &T) {}
+}
+
+impl<'v, T: Copy> Scanned<'v> for &'v mut T {
+    type Value = T;
+
+    #[inline(always)]
+    fn split(self) -> (T, &'v mut T) {
+        (*self, self)
+    }
+}
+
+impl<'v, T: Copy> Scanned<'v> for (&'v mut T, &T) {
+    type Value = T;
+
+    #[inline(always)]
+    fn split(self) -> (T, &'v mut T) {
+        (*self.1, self.0)
+    }
+}
+
 impl Group<'_> {
     /// Combines a `value` for each position of `view`.
     ///
@@ -71,6 +105,8 @@ impl Group<'_> {
             };
             for run in 0..extent[0] / LANES {
                 add_from(run * LANES, LANES);
+                // Or this loop is vectorised, with gathers, and not the lanes within it.
+                core::hint::black_box(());
             }
             add_from(extent[0] / LANES * LANES, extent[0] % LANES);
         }
@@ -101,9 +137,11 @@ impl Group<'_> {
 
     /// Replaces each part of `view` with the combination of `start` and the parts before it.
     /// Returns that of all. `combine` must be associative, and gets the earlier value first.
+    ///
+    /// Over a pair of views `(to, from)`, it reads the second and writes the first.
     #[inline(always)]
     #[track_caller]
-    pub fn exclusive_scan<'v, V: View<Part = &'v mut T>, T: Plain + Copy>(
+    pub fn exclusive_scan<'v, V: View<Part: Scanned<'v, Value = T>>, T: Plain + Copy>(
         &mut self,
         view: V,
         start: T,
@@ -115,7 +153,7 @@ impl Group<'_> {
     /// As [`Group::exclusive_scan`], with each part's own value included.
     #[inline(always)]
     #[track_caller]
-    pub fn inclusive_scan<'v, V: View<Part = &'v mut T>, T: Plain + Copy>(
+    pub fn inclusive_scan<'v, V: View<Part: Scanned<'v, Value = T>>, T: Plain + Copy>(
         &mut self,
         view: V,
         start: T,
@@ -150,7 +188,7 @@ impl Group<'_> {
 
     #[inline(always)]
     #[track_caller]
-    fn scan<'v, V: View<Part = &'v mut T>, T: Plain + Copy, const INCLUSIVE: bool>(
+    fn scan<'v, V: View<Part: Scanned<'v, Value = T>>, T: Plain + Copy, const INCLUSIVE: bool>(
         &mut self,
         view: V,
         mut total: T,
@@ -166,9 +204,9 @@ impl Group<'_> {
                     #[inline(always)]
                     || {
                         // SAFETY: each position comes once.
-                        let part = unsafe { view.part(at(index)) };
+                        let (value, part) = unsafe { view.part(at(index)) }.split();
                         let before = total;
-                        total = combine(before, *part);
+                        total = combine(before, value);
                         *part = if INCLUSIVE { total } else { before };
                     },
                 );
@@ -180,13 +218,13 @@ impl Group<'_> {
         while first < len {
             let (index, count) = (first + self.item(), self.size().min(len - first));
             // SAFETY: each position comes once.
-            let part = (index < len).then(|| unsafe { view.part(at(index)) });
-            let own = self.scan_lanes(part.as_deref().copied().unwrap_or(total), count, &combine);
+            let part = (index < len).then(|| unsafe { view.part(at(index)) }.split());
+            let own = self.scan_lanes(part.as_ref().map_or(total, |part| part.0), count, &combine);
             let (lane, earlier) =
                 (self.lane(), wave::from_lane(own, self.lane().saturating_sub(1)));
             let before_wave;
             (before_wave, total) = self.scan_waves(total, own, count, &combine);
-            if let Some(part) = part {
+            if let Some((_, part)) = part {
                 self.guarded(
                     #[inline(always)]
                     || {

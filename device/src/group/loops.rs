@@ -80,10 +80,12 @@ impl Group<'_> {
                 let mut running = [0; STRIP];
                 running[..strip.len].fill(u32::MAX);
                 while running.iter().fold(0, |any, flag| any | flag) != 0 {
+                    // A store to the flag that was tested would become a masked one, which is slow.
+                    let ran = running;
                     strip.update(
                         #[inline(always)]
                         |lane, value| {
-                            let later = if running[lane] == 0 { None } else { next(value) };
+                            let later = if ran[lane] == 0 { None } else { next(value) };
                             running[lane] = if later.is_some() { u32::MAX } else { 0 };
                             later.unwrap_or(value)
                         },

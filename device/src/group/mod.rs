@@ -11,6 +11,7 @@ mod waveless;
 mod window;
 
 pub use atomics::Atomics;
+pub use collective::Scanned;
 pub use private::Private;
 pub use shared::Shared;
 pub use view::{At, Form, View};
