@@ -15,6 +15,7 @@ mod kernel;
 pub mod math;
 mod output;
 mod packer;
+mod prefetch;
 pub mod print;
 mod table;
 mod unpacker;

@@ -26,22 +26,3 @@ const PARTS: Field<'_> = Shape::EACH_FIELDS[1];
 fn in_32_bits(size: usize) -> Result<u32, RangeError> {
     size.try_into().or(Err(RangeError::Over32Bits(size)))
 }
-
-/// On the CPU, starts to fetch what a workgroup will write. It then arrives during earlier phases.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-fn prefetch<T>(first: *mut T, len: usize) {
-    #[cfg(target_arch = "x86_64")]
-    if !crate::hook::is_gpu() {
-        use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        const CACHE_LINE: usize = 64;
-        /// The CPU foresees the rest of a longer run by itself.
-        const MOST_LINES: usize = 16;
-        for line in 0..(len * size_of::<T>()).div_ceil(CACHE_LINE).min(MOST_LINES) {
-            // SAFETY: every x86-64 has SSE, and any address may be prefetched.
-            unsafe {
-                _mm_prefetch::<_MM_HINT_T1>(first.cast::<i8>().wrapping_add(line * CACHE_LINE))
-            }
-        }
-    }
-}

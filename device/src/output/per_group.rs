@@ -1,8 +1,9 @@
 //! Memory that a workgroup owns.
 
 use super::each::{CHUNK_FIELDS, chunk, element};
-use super::{ChunksMut, Each, GroupTile, prefetch};
+use super::{ChunksMut, Each, GroupTile};
 use crate::group::{At, Form, View};
+use crate::prefetch::prefetch;
 use crate::{DeviceSlice, KernelArg, Packer, Plain, Unpacker};
 use core::marker::PhantomData;
 use core::ops::Deref;

@@ -1,8 +1,9 @@
 //! Outputs that are cut into rectangles.
 
 use super::matrix::STRIDE;
-use super::{BUFFER, MatrixMut, PARTS, field, prefetch};
+use super::{BUFFER, MatrixMut, PARTS, field};
 use crate::group::{At, Form, View};
+use crate::prefetch::prefetch;
 use crate::{KernelArg, Packer, Plain, Unpacker};
 use core::marker::PhantomData;
 use core::ops::{Index, IndexMut};
