@@ -312,7 +312,11 @@ impl Group<'_> {
                 unsafe { slots.add(own % SLOTS).write(value) }
             }
             wave::barrier();
-            for slot in 0..SLOTS.min(waves - round * SLOTS) {
+            // The bound is often a constant, so that the loop unrolls.
+            for slot in 0..SLOTS.min(self.size().div_ceil(lanes)) {
+                if round * SLOTS + slot >= waves {
+                    break;
+                }
                 if round * SLOTS + slot == own {
                     before = total;
                 }
