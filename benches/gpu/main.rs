@@ -7,6 +7,7 @@
 #[path = "../kernels/mod.rs"]
 mod kernels;
 mod nvcc;
+mod products;
 
 use cudarc::driver::{CudaContext, result};
 use kernarg::prelude::*;
@@ -119,7 +120,7 @@ fn main() -> Outcome {
     }
     let (device, scratch) = (Device::best()?, tempfile::tempdir()?);
     let info = device.info();
-    if info.backend == "cpu" {
+    if !info.is_gpu && env::var_os("KERNARG_DEVICE").is_none() {
         println!("There is no GPU, so nothing was measured.");
         return Ok(());
     }
@@ -139,6 +140,7 @@ fn main() -> Outcome {
             }
         }
     }
+    products::measure(&device)?;
     let latency = if is_wanted("latency") { latency(&device)? } else { Vec::new() };
     let worst = |column: usize| large.iter().filter_map(|shares| shares[column]).reduce(f64::min);
     let figures = serde_json::json!({
