@@ -104,7 +104,7 @@ fn read<K: Launch>() -> Vec<(Target, kernarg_checker::Kernel)> {
         assert_eq!(embedded, K::TARGETS.contains(&target).then_some(&*bytes), "{target}");
         Some((target, bytes))
     };
-    let (targets, objects): (Vec<_>, Vec<_>) = Target::ALL.iter().filter_map(build).unzip();
+    let (targets, objects): (Vec<_>, Vec<_>) = Target::AMD.iter().filter_map(build).unzip();
     assert!(!targets.is_empty());
     let objects: Vec<_> = objects.iter().map(Vec::as_slice).collect();
     let kernels = kernarg_checker::read_all(&objdump, &objects).unwrap();
