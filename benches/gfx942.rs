@@ -5,7 +5,7 @@
 mod kernels;
 
 use kernarg::Target;
-use kernels::gfx942::MachineCode;
+use kernels::machine_code::MachineCode;
 use kernels::timing::is_wanted;
 use kernels::{CASES, Outcome};
 

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each program uses a part")]
 
 pub mod gfx942;
+pub mod machine_code;
 pub mod opencl;
 pub mod problem;
 pub mod timing;

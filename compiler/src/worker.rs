@@ -148,7 +148,7 @@ impl Job {
             signature: export.description.signature.clone(),
             fingerprint: export.fingerprint,
             code: match self.crashes.get(name).or(errors.get(name)) {
-                Some(error) => Err(error.clone()),
+                Some(error) => Err(export.lines.restore_in(error)),
                 None => load(&self.cache().join(name)).map(|mut code: Code| {
                     export.lines.restore(&mut code.faults);
                     code

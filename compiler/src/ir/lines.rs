@@ -15,7 +15,8 @@ pub(crate) struct Lines(Vec<u32>);
 impl Lines {
     pub fn take(module: &Module<'_>) -> Self {
         let mut lines = Vec::new();
-        let reads_a_line = module.functions().any(|it| it.name().contains("8location8Location"));
+        let reads = |name: String| name.contains("8location8Location") && !name.contains("6caller");
+        let reads_a_line = module.functions().any(|it| reads(it.name()));
         for global in module.globals().filter(|it| it.is_constant_global() && !reads_a_line) {
             let Some((file, line)) = location(global).filter(|(file, _)| file.ends_with(".rs"))
             else {
@@ -34,6 +35,17 @@ impl Lines {
         let defined = module.globals().filter(|global| !global.is_declaration());
         defined.filter(|global| is_anonymous(&global.name())).for_each(|it| it.set_name(""));
         Self(lines)
+    }
+
+    /// Puts the line back into an error that starts with `file:line: `.
+    pub fn restore_in(&self, error: &str) -> String {
+        let restored = || {
+            let (place, rest) = error.split_once(": ")?;
+            let (file, line) = place.rsplit_once(':')?;
+            let line = self.0.get(line.parse::<u32>().ok()?.checked_sub(INDEX)? as usize)?;
+            Some(format!("{file}:{line}: {rest}"))
+        };
+        restored().unwrap_or_else(|| error.to_owned())
     }
 
     pub fn restore(&self, sites: &mut [FaultSite]) {

@@ -38,6 +38,7 @@ handle!(Type {
     pub fn zero() -> Value = LLVMConstNull;
     pub fn lanes() -> u32 = LLVMGetVectorSize;
     pub fn field(index: u32) -> Type = LLVMStructGetTypeAtIndex;
+    pub fn vector(lanes: u32) -> Type = LLVMVectorType;
     pub fn array(len: u64) -> Type = LLVMArrayType2;
     fn raw_function(params: *const Type, count: u32, variadic: Bool) -> Type = LLVMFunctionType;
     fn raw_constant(value: u64, signed: Bool) -> Value = LLVMConstInt;
@@ -193,6 +194,13 @@ impl Value {
         self.as_integer()?.spelling().rsplit(' ').next()?.parse().ok()
     }
 
+    /// Whether this is Rust's null, perhaps cast to another address space.
+    pub fn is_null_pointer(self) -> bool {
+        let cast =
+            self.as_expression().filter(|it| it.expression_opcode() == Opcode::AddrSpaceCast);
+        cast.map_or(self, |cast| cast.operand(0)) == self.type_of().context().pointer(0).zero()
+    }
+
     /// The bytes of a constant byte array, also of one that is a struct's only field.
     pub fn bytes(self) -> Option<Vec<u8>> {
         let Some(data) = self.as_data() else {
@@ -312,6 +320,11 @@ impl Value {
         self.raw_attribute(Place::Function, attribute_kind(name)).is_some()
     }
 
+    pub fn touches_no_memory(self) -> bool {
+        self.raw_attribute(Place::Function, attribute_kind("memory")).map(Attribute::value)
+            == Some(0)
+    }
+
     /// Removes an attribute of either sort from a function.
     pub fn remove_attribute(self, name: &str) {
         match attribute_kind(name) {
@@ -353,9 +366,18 @@ impl Value {
         self.set_metadata(kind, None);
     }
 
-    fn set_metadata(self, kind: &str, node: Option<Value>) {
+    pub fn copy_metadata(self, kind: &str, from: Value) {
+        let id = self.metadata_kind(kind);
+        self.set_metadata(kind, call!(LLVMGetMetadata(from => Value, id => u32) -> Option<Value>));
+    }
+
+    fn metadata_kind(self, kind: &str) -> u32 {
         let context = self.type_of().context();
-        let kind = call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32);
+        call!(LLVMGetMDKindIDInContext(context => ContextRef, kind.as_ptr() => *const u8, kind.len() as u32 => u32) -> u32)
+    }
+
+    fn set_metadata(self, kind: &str, node: Option<Value>) {
+        let kind = self.metadata_kind(kind);
         call!(LLVMSetMetadata(self => Value, kind => u32, node => Option<Value>));
     }
 
