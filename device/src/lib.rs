@@ -16,6 +16,7 @@ mod kernel;
 pub mod math;
 mod output;
 mod packer;
+mod prefetch;
 pub mod print;
 mod table;
 mod unpacker;
@@ -52,7 +53,7 @@ pub mod api {
     pub use crate::atomic::Atomic;
     pub use crate::device_slice::{DeviceSlice, Part, PartMut, RangeError};
     pub use crate::expert;
-    pub use crate::group::{At, Atomics, Private, View};
+    pub use crate::group::{At, Atomics, Private, Scanned, View};
     pub use crate::image::{DeviceImage, Texel};
     pub use crate::math;
     pub use crate::output::{ChunksMut, Elements, MatrixMut, UniqueScatter};

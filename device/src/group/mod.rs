@@ -13,6 +13,7 @@ mod waves;
 mod window;
 
 pub use atomics::Atomics;
+pub use collective::Scanned;
 pub use lanes::{Lane, Lanes, Wave};
 pub use private::Private;
 pub use shared::Shared;
