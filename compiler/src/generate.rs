@@ -56,11 +56,11 @@ pub(crate) fn code(
         is_specialised: false,
         libraries: toolchain.libraries.clone(),
     };
+    at_stage("while optimising it")?;
     let mut targets = supported(&layout.frame.tuning, targets)?;
     // A constant in the expansion refuses these targets, unless the kernel asks to skip them.
     targets.retain(|it| it.has_images() || !layout.has_images());
     let (mut rest, mut bodies, mut objects) = (&targets[..], Vec::new(), Vec::new());
-    at_stage("while optimising it")?;
     while let [first, ..] = *rest {
         let (body, family) = (module.clone(), first.family());
         kernel.target = first;

@@ -43,7 +43,7 @@ fn a_cap_or_a_number_of_waves_trades_registers_for_spills() {
     }
 }
 
-#[kernel(workgroup = 64, wave = 64, targets(amd))]
+#[kernel(workgroup = 64, wave = 64, targets(gfx9, gfx10, gfx11, gfx1200, gfx1201))]
 fn wide(mut group: Group, mut out: PerGroup<u32>) {
     group.waves(&mut out.as_array_mut(), |wave, out| {
         out.set(wave, wave.sum(&wave.lanes(|lane| lane.index() as u32)));
