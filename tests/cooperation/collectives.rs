@@ -9,8 +9,11 @@ use std::sync::atomic::Ordering::Relaxed;
 /// One item, a part of a wave, several waves and a part of one, and three dimensions.
 const SIZES: [[usize; 3]; 4] = [[1, 1, 1], [7, 1, 1], [150, 1, 1], [8, 4, 2]];
 
+/// The sum, the largest low byte with its index, and the last item's value.
+type Summary = (u64, (u8, usize), usize);
+
 #[kernel(workgroup = dynamic)]
-fn summarise(mut group: Group, x: &[u32], mut out: PerGroup<(u64, (u8, usize), usize)>) {
+fn summarise(mut group: Group, x: &[u32], mut out: PerGroup<Summary>) {
     let sum = group.sum(x, |_, &value| u64::from(value));
     let largest = group.reduce(x, (0, 0), |at, &value| (value as u8, at.x()), Ord::max);
     let mut places = group.private(0);
