@@ -39,6 +39,13 @@ fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
+/// What the worker printed, unless that is only rustc's own stack.
+fn cause(output: &str) -> &str {
+    const SILENT: &str = "it crashed without a message. If the body calls an intrinsic that this target \
+        lacks, guard the call with `has(…)` or `target()`, or leave the target out with `targets(…)`";
+    if output.contains("interrupted by SIG") { SILENT } else { output }
+}
+
 impl Job {
     pub fn new(invocation: &Invocation, macros: &Path, targets: &[Target]) -> Result<Self> {
         let modified =
@@ -94,7 +101,7 @@ impl Job {
             [file] => {
                 let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
                 let stage = fs::read_to_string(file).doing(file.display())?;
-                self.crashes.insert(name, format!("LLVM failed {stage}: {output}"));
+                self.crashes.insert(name, format!("LLVM failed {stage}: {}", cause(output)));
             }
             _ => self.serial = true,
         }

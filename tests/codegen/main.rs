@@ -10,6 +10,7 @@ mod matvec;
 #[path = "../support/mod.rs"]
 mod support;
 
+use kernarg::expert::intrinsic;
 use kernarg::prelude::*;
 use machine_code::{MachineCode, OBJDUMP};
 
@@ -73,4 +74,23 @@ fn matvec_is_right_at_the_edges() -> kernarg::Result<()> {
         assert_eq!(y.to_vec()?, matvec::reference(&weights, &x));
     }
     Ok(())
+}
+
+/// rustc copies the vote into the arm where `is_early` is known to be false.
+#[kernel(targets(sm_75))]
+fn vote_between_tests(id: LocalId, limit: usize, mut out: Each<u32>) {
+    let (id, is_odd) = (id.x(), *out % 2 == 1);
+    let is_early = id < 5 && id < limit;
+    // SAFETY: every lane comes here.
+    let votes = unsafe { intrinsic!("llvm.nvvm.vote.ballot.sync"(u32::MAX, is_odd) -> u32) };
+    if is_early {
+        *out = votes;
+    }
+}
+
+#[test]
+fn an_intrinsic_between_two_tests_of_one_condition_stays_one() {
+    let ptx = vote_between_tests::code_object(Target::Sm75).map(String::from_utf8_lossy);
+    let Some(ptx) = ptx else { return support::skip("the target sm_75") };
+    assert_eq!(ptx.matches("vote.sync").count(), 1, "{ptx}");
 }

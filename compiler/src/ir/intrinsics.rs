@@ -91,6 +91,11 @@ impl Pending {
         Ok(pending)
     }
 
+    /// The functions that stand for the calls.
+    pub fn placeholders(&self, module: &Module<'_>) -> Vec<Value> {
+        (0..self.0.len()).filter_map(|index| module.function(&placeholder(index))).collect()
+    }
+
     fn replace(&mut self, module: &Module<'_>, last: Value) -> Option<()> {
         let earlier = |link: &Value| Some(link.operand(0)).filter(|it| it.integer().is_none());
         let mut links: Vec<_> = std::iter::successors(earlier(&last), earlier).collect();

@@ -84,6 +84,9 @@ pub(crate) fn prepare(
     kernel.is_specialised = specialise::to_target(module, &entry, machine)?;
     module.run_passes(INLINE, Some(machine))?;
     let intrinsics = intrinsics::Pending::gather(module)?;
+    if !kernel.frame.cooperative {
+        rejoin::raw_calls(module, intrinsics.placeholders(module))?;
+    }
     let panics = faults::mark(module);
     phases.release(module, body);
     barriers::forget_aliasing(module);

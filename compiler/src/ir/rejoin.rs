@@ -12,9 +12,28 @@ use std::collections::{HashMap, HashSet};
 
 const MEETINGS: [&str; 3] = ["barrier", "shuffle", "ballot"];
 
+/// For barriers, shuffles and ballots, and the functions that lead to them.
 pub(super) fn meetings(module: &Module<'_>) -> Result<()> {
-    let mut pending: Vec<_> =
-        MEETINGS.iter().filter_map(|name| module.function(&format!("{PROVIDED}{name}"))).collect();
+    let hooks = MEETINGS.iter().filter_map(|name| module.function(&format!("{PROVIDED}{name}")));
+    // `#[track_caller]` passes the place as the last argument.
+    let place = |call: Value| {
+        call.try_operand((call.argument_count() as usize).checked_sub(1)?)?.as_global()
+    };
+    rejoin(module, hooks.collect(), |a, b| place(a) == place(b))
+}
+
+/// For intrinsics and assembly, which may cross lanes. Each of `functions` stands for one place.
+pub(super) fn raw_calls(module: &Module<'_>, functions: Vec<Value>) -> Result<()> {
+    // An operand may have to be a constant.
+    let clash = |(a, b): (Value, Value)| a != b && a.as_constant().and(b.as_constant()).is_some();
+    rejoin(module, functions, |a, b| !a.operands().zip(b.operands()).any(clash))
+}
+
+fn rejoin(
+    module: &Module<'_>,
+    mut pending: Vec<Value>,
+    are_alike: impl Fn(Value, Value) -> bool,
+) -> Result<()> {
     let mut meeting = HashSet::new();
     while let Some(function) = pending.pop() {
         if meeting.insert(function) {
@@ -22,7 +41,7 @@ pub(super) fn meetings(module: &Module<'_>) -> Result<()> {
         }
     }
     for function in module.functions().filter(|it| meeting.contains(it) && !it.is_declaration()) {
-        while let Some(calls) = copies(function, &meeting) {
+        while let Some(calls) = copies(function, &meeting, &are_alike) {
             // With every value in memory, blocks can be cut and joined freely.
             let tails = || {
                 module
@@ -37,17 +56,17 @@ pub(super) fn meetings(module: &Module<'_>) -> Result<()> {
 }
 
 /// The first two calls of one function from one place, of which neither leads to the other.
-fn copies(function: Value, meeting: &HashSet<Value>) -> Option<[Value; 2]> {
+fn copies(
+    function: Value,
+    meeting: &HashSet<Value>,
+    are_alike: impl Fn(Value, Value) -> bool,
+) -> Option<[Value; 2]> {
     let blocks = in_order(function);
     let rank: HashMap<_, _> =
         blocks.iter().enumerate().map(|(rank, &block)| (block, rank)).collect();
     let instructions = blocks.iter().flat_map(|block| block.instructions());
     let calls: Vec<_> =
         instructions.filter(|it| it.callee().is_some_and(|it| meeting.contains(&it))).collect();
-    // `#[track_caller]` passes the place as the last argument.
-    let place = |call: Value| {
-        call.try_operand((call.argument_count() as usize).checked_sub(1)?)?.as_global()
-    };
     calls.iter().enumerate().find_map(|(index, &first)| {
         let mut after = HashSet::from([first.block()]);
         for &block in &blocks {
@@ -57,7 +76,8 @@ fn copies(function: Value, meeting: &HashSet<Value>) -> Option<[Value; 2]> {
             }
         }
         let is_copy = |other: &&Value| {
-            (other.callee(), place(**other)) == (first.callee(), place(first))
+            other.callee() == first.callee()
+                && are_alike(first, **other)
                 && !after.contains(&other.block())
         };
         Some([first, *calls[index + 1..].iter().find(is_copy)?])
