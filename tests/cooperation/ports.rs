@@ -56,7 +56,8 @@ fn a_ported_reduction_adds_up() -> Result<()> {
     Ok(())
 }
 
-/// rustc copies the calls into the arm where `is_early` is known to be false.
+/// rustc copies the calls into the arm where `is_early` is known to be false, as long as little else
+/// stands between its two tests.
 #[kernel(workgroup = 128, barriers)]
 pub unsafe fn meet_between_tests(
     id: LocalId,
@@ -65,13 +66,13 @@ pub unsafe fn meet_between_tests(
     limit: usize,
     mut out: Each<usize>,
 ) {
-    let (id, block) = (id.x(), block.as_raw());
+    let (id, block, lane) = (id.x(), block.as_raw(), 7 % lanes.get());
     // SAFETY: every item comes here, and a barrier parts the writes from the reads.
     unsafe {
         (*block)[id] = id;
         let is_early = id < 5 && id < limit;
         barrier();
-        let seventh = shuffle(id, 7 % lanes.get());
+        let seventh = shuffle(id, lane);
         if is_early {
             *out = seventh + (*block)[127];
         }
