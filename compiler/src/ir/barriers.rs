@@ -1,11 +1,13 @@
 //! Removes the barriers that order nothing. Each phase starts and ends with one.
 
+use super::PROVIDED;
 use super::origin::{Origin, origins};
-use super::phases::calls_provided;
 use crate::llvm::{Block, Module, Opcode, Value};
 use std::collections::{HashMap, HashSet};
 
 const BARRIER: &str = "__kernarg_barrier";
+/// They touch no memory that a barrier orders.
+const IDLE_HOOKS: [&str; 6] = ["item", "panic", "fault", "faulted", "shuffle", "ballot"];
 
 /// Which memories are read and written: a bit for buffers, and one for workgroup memory.
 #[derive(Clone, Copy, Default)]
@@ -38,10 +40,7 @@ impl Touched {
             }) || ["llvm.assume", "llvm.lifetime", "llvm.experimental.noalias"]
                 .iter()
                 .any(|start| name.starts_with(start))
-                || calls_provided(
-                    instruction,
-                    &["item", "panic", "fault", "faulted", "shuffle", "ballot"],
-                )
+                || name.strip_prefix(PROVIDED).is_some_and(|hook| IDLE_HOOKS.contains(&hook))
         };
         let (read, written) = match instruction.opcode() {
             Opcode::Load => (through(0), 0),

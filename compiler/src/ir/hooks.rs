@@ -35,9 +35,3 @@ pub(super) fn declare(module: &Module<'_>) {
         }
     }
 }
-
-/// The marks of effects are only for checks, and are no code.
-pub(super) fn forget_effects(module: &Module<'_>) {
-    let marks = module.function("__kernarg_effect").into_iter().flat_map(|effect| effect.calls());
-    marks.for_each(|call| call.erase());
-}

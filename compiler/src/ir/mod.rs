@@ -103,7 +103,6 @@ pub(crate) fn prepare(
         barriers::prune(module, body);
     }
     retarget::constants(module, constant_space);
-    hooks::forget_effects(module);
     kernel.prints |= reports::prints(module);
     faults::report(module, body, &panics, &mut kernel.faults);
     Ok(())

@@ -2,7 +2,7 @@
 //! as on the CPU, where that code runs once.
 
 use super::origin::{Origin, origins};
-use super::{PROVIDED, faults, rust_name};
+use super::{faults, rust_name};
 use crate::Result;
 use crate::llvm::{Builder, Module, Opcode, Value};
 use std::collections::HashSet;
@@ -34,10 +34,13 @@ fn guards(module: &Module<'_>) -> Vec<Value> {
     module.functions().filter(|&function| is_guard(rust_name(function))).collect()
 }
 
-/// Detection of the host's features does so, and has to fold.
-fn reads_constant(atomic: Value) -> bool {
-    atomic.opcode() == Opcode::Load
-        && origins(atomic.operand(0)).iter().all(|origin| matches!(origin, Origin::Constant))
+/// A function's atomics, but for reads of constants: detection of the host's features has to fold.
+fn effectful_atomics(function: Value) -> impl Iterator<Item = Value> {
+    let reads_constant = |atomic: Value| {
+        atomic.opcode() == Opcode::Load
+            && origins(atomic.operand(0)).iter().all(|origin| matches!(origin, Origin::Constant))
+    };
+    function.instructions().filter(move |it| it.is_atomic_access() && !reads_constant(*it))
 }
 
 impl Phases {
@@ -52,9 +55,7 @@ impl Phases {
         let mut guards = guards(module);
         // What is left of other functions is called through pointers, from who knows where.
         for function in module.functions().filter(|it| *it != body && !guards.contains(it)) {
-            for atomic in
-                function.instructions().filter(|it| it.is_atomic_access() && !reads_constant(*it))
-            {
+            for atomic in effectful_atomics(function) {
                 let effect = module.declare(EFFECT, module.context.void(), &[]);
                 Builder::before(module.context, atomic).call(effect, &[]);
             }
@@ -75,10 +76,7 @@ impl Phases {
         }
         for guard in guards {
             // This also stops an atomic on a local from becoming plain arithmetic.
-            guard
-                .instructions()
-                .filter(|it| it.is_atomic_access() && !reads_constant(*it))
-                .for_each(|it| it.set_volatile(true));
+            effectful_atomics(guard).for_each(|it| it.set_volatile(true));
         }
     }
 
@@ -119,10 +117,4 @@ pub(crate) fn narrow_atomics(module: &Module<'_>, scope: &str) {
     for atomic in instructions.filter(|it| it.is_atomic_access() || it.opcode() == Opcode::Fence) {
         atomic.set_scope(scope);
     }
-}
-
-/// Whether this calls the function that a GPU family provides under that name.
-pub(super) fn calls_provided(instruction: Value, names: &[&str]) -> bool {
-    let name = instruction.callee().map(Value::name).unwrap_or_default();
-    name.strip_prefix(PROVIDED).is_some_and(|name| names.contains(&name))
 }
